@@ -1,0 +1,158 @@
+"""Measures memtrial on the published LoCoMo protocol, beside a bare SDK loop. Linux only; about six minutes.
+
+    python benchmarks/engine.py PROVIDER_SCRIPT
+
+PROVIDER_SCRIPT is a stand-in provider, as docs/performance.md describes. Exits 1 if a target is missed.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memtrial.config.compose import Composer
+from memtrial.render import terminal
+from memtrial.render.table import MISSING, Table
+
+PROTOCOL = ["dataset=locomo", "system=full_context", "model=gpt-4o-mini", "prompt=memos", "judge=locomo"]
+CALLS, LATENCY = 6160, 0.5
+# A child starts with its parent's peak memory, so a small process starts and measures each one.
+WATCHER = """
+import json, os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+io = dict(line.split(": ") for line in open(f"/proc/{child.pid}/io"))
+_, status, usage = os.wait4(child.pid, 0)
+written = max(int(io["wchar"]), int(io["write_bytes"]))
+print(json.dumps([usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, written / 1e6]))
+sys.exit(bool(status))
+"""
+
+
+@dataclass
+class Measured:
+    wall: float
+    cpu: float
+    mebibytes: float
+    megabytes_written: float
+    prefix_cached: float
+
+
+class Bench:
+    def __init__(self, provider_script: str, scratch: Path) -> None:
+        self.script, self.scratch = provider_script, scratch
+        run: Any = Composer(overlay=False).run(PROTOCOL)
+        episodes = list(run.dataset.episodes())
+        job = {
+            "answer": run.prompt.text,
+            "system": run.judge.system_prompt.text,
+            "judge": run.judge.user_prompt.text,
+            "contexts": {e.id: "\n".join(line.text for line in e.history.transcript) for e in episodes},
+            "questions": [(e.id, q.text, q.golds[0]) for e in episodes for q in e.questions],
+        }
+        (scratch / "job.json").write_text(json.dumps(job))
+        (scratch / "tenfold.json").write_text(json.dumps(list(tenfold(run.dataset.file))))
+
+    @contextmanager
+    def provider(self, latency: float = 0) -> Iterator[str]:
+        command = [sys.executable, self.script, f"--latency={latency}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                yield next(iter(server.stdout or ())).strip()
+            finally:
+                server.kill()
+
+    def bare(self, kind: str, concurrency: int, latency: float = 0) -> Measured:
+        with self.provider(latency) as url:
+            script = Path(__file__).with_name("bare_loop.py")
+            return self.measure([str(script), str(self.scratch / "job.json"), url, str(concurrency), kind], url)
+
+    def memtrial(self, url: str, concurrency: int, *overrides: str) -> Measured:
+        settings = [f"provider.base_url={url}", f"concurrency={concurrency}", f"out={self.scratch / 'run'}"]
+        return self.measure(["-m", "memtrial", "run", *PROTOCOL, *settings, *overrides], url)
+
+    def fresh(self, concurrency: int, latency: float, *overrides: str) -> Measured:
+        with self.provider(latency) as url:
+            return self.memtrial(url, concurrency, *overrides)
+
+    def measure(self, arguments: list[str], url: str) -> Measured:
+        cache = self.scratch / f"cache-{url.rpartition(':')[2].partition('/')[0]}"
+        environment = os.environ | {"OPENAI_API_KEY": "none", "MEMTRIAL_CACHE": str(cache)}
+        started = time.monotonic()
+        command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        wall = time.monotonic() - started
+        if done.returncode:
+            sys.exit(done.stderr)
+        with urllib.request.urlopen(url.replace("/v1", "/stats")) as response:
+            stats = json.load(response)
+        cpu, memory, written = json.loads(done.stdout)
+        return Measured(wall, cpu, memory, written, 100 * stats["answer_cached_tokens"] / stats["answer_tokens"])
+
+
+def tenfold(locomo: Path) -> Iterator[dict[str, Any]]:
+    """Ten copies that differ in every context and question, so that no two share a call."""
+    for copy in range(10):
+        for row in json.loads(locomo.read_bytes()):
+            row["conversation"]["session_1"][0]["text"] += f" ({copy})"
+            for question in row["qa"]:
+                question["question"] += f" ({copy})"
+            yield row
+
+
+def figures(bench: Bench) -> Iterator[tuple[str, float, float | None, str, float | None]]:
+    """Name, memtrial's figure, the bare loop's, and the target."""
+    default, bare = bench.bare("default", 64), bench.bare("fast", 64)
+    with bench.provider() as url:
+        ours, rerun = bench.memtrial(url, 64), bench.memtrial(url, 64)
+    yield "CPU seconds, beside the SDK's defaults", ours.cpu, default.cpu, "", None
+    yield "CPU seconds, beside aiohttp and client.post", ours.cpu, bare.cpu, "at most", 1.3 * min(bare.cpu, default.cpu)
+    yield "Peak memory, MiB", ours.mebibytes, bare.mebibytes, "at most", 250
+    yield "Written, MB", ours.megabytes_written, bare.megabytes_written, "at most", 50
+    yield "Fully cached rerun, seconds", rerun.wall, None, "at most", 5
+    for concurrency, target in ((64, 1.1), (128, 1.2), (256, None)):
+        limit = CALLS * LATENCY / concurrency
+        slow, slow_bare = bench.fresh(concurrency, LATENCY), bench.bare("fast", concurrency, LATENCY)
+        yield (
+            f"Wall time over the limit, at {concurrency}",
+            slow.wall / limit,
+            slow_bare.wall / limit,
+            "at most",
+            target,
+        )
+        yield (
+            f"From the prefix cache at {concurrency}, %",
+            slow.prefix_cached,
+            slow_bare.prefix_cached,
+            "at least",
+            96.5,
+        )
+    large = bench.fresh(64, 0, f"dataset.path={bench.scratch / 'tenfold.json'}")
+    yield "Ten times the data: growth in time", large.wall / ours.wall, None, "at most", 11
+    yield "Ten times the data: growth in memory", large.mebibytes / ours.mebibytes, None, "at most", 2
+
+
+def main(provider_script: str) -> bool:
+    rows, missed = [], False
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, ours, bare, bound, target in figures(Bench(provider_script, Path(scratch))):
+            met = target is None or (ours <= target if bound == "at most" else ours >= target)
+            missed |= not met
+            goal = "" if target is None else f"{bound} {target:.4g}{'' if met else ': MISSED'}"
+            rows.append([name, f"{ours:.2f}", MISSING if bare is None else f"{bare:.2f}", goal])
+            print(*rows[-1], sep="  ", file=sys.stderr)
+    header = ["Measure", "memtrial", "Bare loop", "Target"]
+    terminal.show(Table("engine", f"{CALLS:,} calls, on {os.cpu_count()} cores.", header, rows))
+    return missed
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]) if len(sys.argv) == 2 else __doc__)

@@ -1,0 +1,1 @@
+_target_: memtrial.judges.lexical.Lexical

@@ -1,0 +1,28 @@
+# The defaults are offline: nothing is spent unless a paid model or judge is named.
+defaults:
+  - _self_
+  - dataset: synthetic
+  - system: full_context
+  - model: extractive
+  - prompt: plain
+  - judge: lexical
+  - provider: openai
+  - experiment: null
+  - override hydra/hydra_logging: none
+  - override hydra/job_logging: none
+
+trial: 0 # another number repeats the whole run with fresh replies
+context:
+  max_tokens: null # cuts every system's context to this size, at four characters a token
+  keep: end # or start
+shard: 0
+shards: 1
+
+# These change how a run goes, never what it finds. No hash holds them.
+out: null # by default a folder under outputs/, named for the settings
+concurrency: 16
+budget: null # dollars of new spending
+allow_failed: 0
+
+hydra:
+  output_subdir: null

@@ -1,0 +1,4 @@
+defaults: [openai, _self_]
+name: groq
+base_url: https://api.groq.com/openai/v1
+key_variables: [GROQ_API_KEY, LLM_API_KEY]

@@ -1,0 +1,8 @@
+# Any compatible server of your own. This address suits vLLM and `transformers serve`;
+# Ollama listens on port 11434 and llama.cpp on 8080.
+defaults: [openai, _self_]
+name: local
+base_url: http://127.0.0.1:8000/v1
+key_variables: [LLM_API_KEY]
+key_required: false
+timeout: 1800

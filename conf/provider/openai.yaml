@@ -1,0 +1,7 @@
+name: openai
+base_url: ${oc.env:OPENAI_BASE_URL,${oc.env:OPENAI_API_BASE,'https://api.openai.com/v1'}}
+key_variables: [OPENAI_API_KEY, LLM_API_KEY] # the first that is set
+attempts: 8 # at one call
+timeout: null # seconds; null adapts to how long replies take
+requests_per_minute: null
+tokens_per_minute: null

@@ -1,0 +1,2 @@
+_target_: memtrial.systems.bm25.BM25
+top_k: 10 # turns

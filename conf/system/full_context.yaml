@@ -1,0 +1,1 @@
+_target_: memtrial.systems.full_context.FullContext

@@ -1,0 +1,3 @@
+from memtrial.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,109 @@
+"""From answers and verdicts to metrics.json."""
+
+import math
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from memtrial.analysis.intervals import mean_with_interval
+from memtrial.analysis.overlap import token_f1
+from memtrial.records import OK, Answer, Score
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def verdicts_by_question(scores: Iterable[Score]) -> dict[str, list[Score]]:
+    verdicts = defaultdict(list)
+    for score in scores:
+        verdicts[score.id].append(score)
+    return verdicts
+
+
+def question_frame(answers: Sequence[Answer], scores: Iterable[Score]) -> "pandas.DataFrame":
+    """A row a question. It has a score only if every judge repeat gave one."""
+    import pandas
+
+    verdicts = verdicts_by_question(scores)
+    rows = []
+    for answer in answers:
+        given = verdicts[answer.id]
+        known = [verdict.score for verdict in given if verdict.score is not None]
+        unjudged = next((f"judge_{verdict.status}" for verdict in given if verdict.status != OK), OK)
+        status = unjudged if answer.status == OK else answer.status
+        least = math.fsum(known) / len(given)
+        rows.append(
+            {
+                "id": answer.id,
+                "episode": answer.episode,
+                "category": answer.category,
+                "status": status,
+                "score": least if status == OK else None,
+                "verdicts": known,
+                "least": least,
+                "most": (math.fsum(known) + len(given) - len(known)) / len(given),
+                "token_f1": None if answer.answer is None else token_f1(answer.answer, answer.golds),
+                "evidence_recall": answer.evidence_recall,
+            }
+        )
+    return pandas.DataFrame(rows)
+
+
+def compute_metrics(
+    answers: Sequence[Answer], scores: Sequence[Score], stated_tokens: dict[str, int] | None = None
+) -> dict[str, Any]:
+    """`stated_tokens` are the totals of a published run, whose file has no count for each question."""
+    frame = question_frame(answers, scores)
+    return {
+        **_summary(frame),
+        "episodes": int(frame["episode"].nunique()),
+        "failures": dict(sorted(Counter(status for status in frame["status"] if status != OK).items())),
+        "by_category": {name: _summary(rows) for name, rows in frame.groupby("category", sort=False)},
+        "token_f1": _measure(frame, "token_f1"),
+        "evidence_recall": _measure(frame, "evidence_recall"),
+        "lengths": _lengths(answers, stated_tokens),
+    }
+
+
+def _measure(frame: "pandas.DataFrame", column: str) -> dict[str, Any]:
+    rows = frame[frame[column].notna()]
+    return {**mean_with_interval(rows[column].tolist(), rows["episode"].tolist()), "questions": len(rows)}
+
+
+def _summary(frame: "pandas.DataFrame") -> dict[str, Any]:
+    verdicts: list[list[float]] = frame[frame["status"] == OK]["verdicts"].tolist()
+    scored, questions = len(verdicts), len(frame)
+    repeat_scores = [math.fsum(repeat) / scored for repeat in zip(*verdicts, strict=True)]
+    yes_or_no = scored and all(verdict in (0, 1) for row in verdicts for verdict in row)
+    return {
+        **_measure(frame, "score"),
+        "questions": questions,
+        "scored": scored,
+        "failed": questions - scored,
+        "complete": scored == questions,
+        "bounds": {
+            "low": math.fsum(frame["least"]) / questions,
+            "high": math.fsum(frame["most"]) / questions,
+        },
+        "repeat_scores": repeat_scores,
+        "repeat_deviation": statistics.pstdev(repeat_scores) if scored else None,
+        "majority_vote": sum(2 * sum(row) > len(row) for row in verdicts) / scored if yes_or_no else None,
+    }
+
+
+def _lengths(answers: Sequence[Answer], stated_tokens: dict[str, int] | None) -> dict[str, Any]:
+    answered = [answer for answer in answers if answer.answer is not None]
+    answer_words = [len(str(answer.answer).split()) for answer in answered]
+    lengths: dict[str, Any] = {}
+    for name in ("prompt_tokens", "completion_tokens"):
+        counts = [getattr(answer, name) for answer in answered]
+        total = stated_tokens[name] if stated_tokens else sum(counts) if counts and None not in counts else None
+        lengths |= {f"total_{name}": total, f"mean_{name}": None if total is None else total / len(answered)}
+    return lengths | {
+        "mean_context_tokens": statistics.mean(answer.context_tokens for answer in answers),
+        "mean_context_words": statistics.mean(answer.context_words for answer in answers),
+        "mean_answer_words": statistics.mean(answer_words) if answered else None,
+        "median_answer_words": statistics.median(answer_words) if answered else None,
+        "cut_off_answers": sum(answer.cut_off for answer in answered),
+    }

@@ -1,0 +1,1 @@
+"""The memtrial command: one file a subcommand."""

@@ -1,0 +1,39 @@
+"""Picks the subcommand, and turns every expected error into one message and an exit status."""
+
+import errno
+import importlib
+import io
+import os
+import sys
+
+from memtrial.cli.parser import parse
+from memtrial.console import say
+from memtrial.errors import BAD_INPUT, DONE, INCOMPLETE, MemtrialError
+
+
+def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    options = parse(sys.argv[1:] if arguments is None else arguments)
+    try:
+        # Imported only now, so that --help answers at once.
+        importlib.import_module("memtrial.places").load_environment()
+        status: int = importlib.import_module(f"memtrial.cli.{options.command.replace('-', '_')}").main(options)
+        sys.stdout.flush()
+    except MemtrialError as error:
+        say(f"error: {error}")
+        return error.status
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            say(f"error: the disk is full{where}. Free some space; the same command then resumes.")
+            return INCOMPLETE
+        say(f"error: {error.strerror or error}{where}.")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        say("Interrupted. Every reply so far is cached, and the same command resumes.")
+        return INCOMPLETE
+    return status

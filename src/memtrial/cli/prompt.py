@@ -1,0 +1,40 @@
+import re
+import sys
+from argparse import Namespace
+
+from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_arguments
+from memtrial.console import printable, say
+from memtrial.errors import DONE, UsageError
+from memtrial.files import write_text, yaml_text
+from memtrial.places import STUDY_CONF
+from memtrial.prompts import Prompt
+from memtrial.stages.contexts import questions_in_context
+
+
+def main(options: Namespace) -> int:
+    run = Composer().run(from_arguments(options.overrides, sweep=False))
+    run.prompt.check()
+    if options.copy:
+        _copy(run.prompt, options.copy)
+        return DONE
+    asked = next((a for a in questions_in_context(run) if options.question in (None, a.question.id)), None)
+    if asked is None:
+        raise UsageError(f"This run has no question {options.question!r}. Ids look like {run.dataset.chosen[0].id}.")
+    text = "".join(run.prompt.fill(context=asked.context.text, question=asked.question.text))
+    say(f"The prompt {run.prompt.name}, for {asked.question.id}:")
+    # A pipe gets the exact text, so that it can be hashed.
+    sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+    return DONE
+
+
+def _copy(prompt: Prompt, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z][\w-]*", name):
+        raise UsageError(f"--copy takes a name of letters, digits, _ and -, such as my_prompt, not {name!r}.")
+    template, config = STUDY_CONF / "prompt" / f"{name}.txt", STUDY_CONF / "prompt" / f"{name}.yaml"
+    for path in (template, config):
+        if path.exists():
+            raise UsageError(f"{path} exists already. Choose another name.")
+    write_text(template, prompt.text)
+    write_text(config, yaml_text({"file": f"prompt/{name}.txt", "typical_reply_tokens": prompt.typical_reply_tokens}))
+    print(f"Edit {template}, then run with prompt={name}.")

@@ -1,0 +1,96 @@
+"""From KEY=VALUE as people type it to Hydra's grammar."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.errors import HydraException
+
+from memtrial.config.run import GROUPS
+from memtrial.errors import UsageError
+
+_TEXT_OPTIONS = frozenset(("out", "path", "file", "name", "base_url"))
+_KEY = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w.@/-]*")
+_JUDGE_PROVIDER = "+provider@judge.provider"
+CHOICES = (*GROUPS, "experiment")
+
+
+def from_arguments(arguments: list[str], sweep: bool) -> list[str]:
+    overrides = []
+    for argument in arguments:
+        key, equals, value = argument.partition("=")
+        if not _KEY.fullmatch(key) or not (equals or key.startswith("~")):
+            raise UsageError(f"Expected KEY=VALUE, such as system=bm25, but got {argument!r}.")
+        overrides.append(f"{key}={_value(key, value, sweep)}" if equals else key)
+    return _with_groups(overrides)
+
+
+def from_mapping(entry: Mapping[str, Any]) -> list[str]:
+    """A run of params.yaml: groups and top-level options, with the groups' own options under `set`."""
+    overrides = []
+    for key, value in entry.items():
+        if key == "set":
+            if not isinstance(value, dict | None):
+                raise UsageError("`set` must be a mapping, such as set: {system: {top_k: 3}}.")
+            overrides += [f"{name}={literal(option)}" for name, option in _flatten(value or {})]
+        elif key in CHOICES and not isinstance(value, str):
+            raise UsageError(
+                f"`{key}` must be the name of a config, not {value!r}. "
+                f"Its options go under `set`, as in set: {{{key}: {{OPTION: VALUE}}}}."
+            )
+        else:
+            overrides += [f"{name}={literal(option)}" for name, option in _flatten({key: value})]
+    return _with_groups(overrides)
+
+
+def _with_groups(overrides: list[str]) -> list[str]:
+    """Let `judge.provider=NAME` choose from conf/provider, as `provider=NAME` does."""
+    result = []
+    for override in overrides:
+        key, equals, value = override.partition("=")
+        key = {"judge.provider": _JUDGE_PROVIDER, "+experiment": "experiment"}.get(key, key)
+        result.append(key + equals + value)
+    chosen = any(override.startswith(_JUDGE_PROVIDER) for override in result)
+    if not chosen and any(override.startswith("judge.provider.") for override in result):
+        result.append(f"{_JUDGE_PROVIDER}=openai")
+    return result
+
+
+def _value(key: str, value: str, sweep: bool) -> str:
+    if key.lstrip("+~").startswith("hydra"):
+        return value
+    is_text = key == "judge.model" or key.lstrip("+").rpartition(".")[2] in _TEXT_OPTIONS
+    hydra_quoted = value[:1] in ("'", '"') and value[-1] == value[0]
+    if "${" not in value and (not is_text or hydra_quoted or value == "null") and _parses(value):
+        return value
+    several = sweep and key != "out" and not (len(value) < 256 and Path(value).exists())
+    return ",".join(map(literal, value.split(",") if several else [value]))
+
+
+def _parses(value: str) -> bool:
+    try:
+        OverridesParser.create().parse_override(f"key={value}")
+    except HydraException:
+        return False
+    return True
+
+
+def literal(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(literal, value))}]"
+    if value is None or isinstance(value, int | float):
+        return "null" if value is None else repr(value)
+    # OmegaConf reads `\${` as a plain `${`, and halves the backslashes before it.
+    text = re.sub(r"(\\*)\$\{", r"\1\1\\${", str(value))
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _flatten(options: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in options.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value

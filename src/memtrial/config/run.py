@@ -1,0 +1,140 @@
+"""A run: one composed config, with its parts built and its options checked."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from hydra.utils import get_object
+from pydantic import ValidationError, model_validator
+
+from memtrial.datasets.base import Dataset
+from memtrial.errors import UsageError
+from memtrial.judges.base import Judge
+from memtrial.llm.endpoint import Endpoint
+from memtrial.llm.provider import Provider
+from memtrial.models.base import Model
+from memtrial.parts import Amount, Count, Index, Options, Part, describe
+from memtrial.prompts import Prompt
+from memtrial.systems.base import System
+from memtrial.systems.limit import ContextLimit
+
+GROUPS: dict[str, type[Part]] = {
+    "dataset": Dataset,
+    "system": System,
+    "model": Model,
+    "prompt": Prompt,
+    "judge": Judge,
+    "provider": Provider,
+}
+DEFAULT_PROMPT = "plain"
+
+
+class Run(Options):
+    dataset: Dataset
+    system: System
+    model: Model
+    prompt: Prompt
+    judge: Judge
+    provider: Provider
+    context: ContextLimit
+    trial: Index
+    shard: Index
+    shards: Count
+    # These change how a run goes, never what it finds.
+    out: str | None
+    concurrency: Count
+    budget: Amount | None
+    allow_failed: Index
+
+    @model_validator(mode="after")
+    def _shard_exists(self) -> Self:
+        if self.shard >= self.shards:
+            raise ValueError(f"shard={self.shard} needs shards={self.shard + 1} or more; shards count from 0")
+        if self.concurrency > 4096:
+            raise ValueError("concurrency is at most 4096")
+        return self
+
+    @property
+    def answer_endpoint(self) -> Endpoint | None:
+        return self.model.endpoint(self.provider, self.prompt)
+
+    @property
+    def judge_endpoint(self) -> Endpoint | None:
+        return self.judge.endpoint(self.provider)
+
+    @property
+    def endpoints(self) -> list[Endpoint]:
+        return [endpoint for endpoint in (self.answer_endpoint, self.judge_endpoint) if endpoint]
+
+    @property
+    def questions(self) -> int:
+        return len(self.dataset.shard(self.shard, self.shards))
+
+    def check(self) -> None:
+        """Read every input, so that a fault in the last is found before the first call."""
+        for part in (self.prompt, self.judge, self.model, self.system):
+            part.check()
+        self.refuse_unused_prompt()
+        self.dataset.shard(self.shard, self.shards)
+
+    def refuse_unused_prompt(self) -> None:
+        chosen = self.prompt.name != DEFAULT_PROMPT or self.prompt.file != f"prompt/{DEFAULT_PROMPT}.txt"
+        if chosen and not self.answer_endpoint:
+            raise UsageError(
+                f"model={self.model.name} reads no prompt, so the one that you chose would be ignored. "
+                "Leave it out, or name an LLM, such as model=gpt-4o-mini."
+            )
+
+    def answer_settings(self) -> dict[str, Any]:
+        """All that can change answers.jsonl."""
+        settings: dict[str, Any] = {name: _record(getattr(self, name)) for name in ("dataset", "system", "model")}
+        if endpoint := self.answer_endpoint:
+            settings["model"]["id"] = endpoint.model
+            settings |= {"prompt": self.prompt.record(), "provider": self.provider.record()}
+        if self.context.max_tokens:
+            settings["context"] = self.context.model_dump()
+        if self.shards > 1:
+            settings |= {"shard": self.shard, "shards": self.shards}
+        return {**settings, "trial": self.trial}
+
+    def judge_settings(self) -> dict[str, Any]:
+        """All that can change scores.jsonl, given the answers."""
+        judge = _record(self.judge)
+        if endpoint := self.judge_endpoint:
+            judge |= {"id": endpoint.model, "provider": endpoint.provider.record()}
+        return {"judge": judge, "trial": self.trial}
+
+    def settings(self) -> dict[str, Any]:
+        return self.answer_settings() | self.judge_settings()
+
+
+def build_run(config: Mapping[str, Any]) -> Run:
+    parts = {group: build_part(group, config[group]) for group in GROUPS}
+    try:
+        return Run.model_validate({**config, **parts})
+    except ValidationError as error:
+        raise UsageError(f"{describe(error)}.") from None
+
+
+def build_part(group: str, section: Mapping[str, Any]) -> Part:
+    """Not through hydra.utils.instantiate, which would read `${…}` in the options a second time."""
+    options = dict(section)
+    kind = base = GROUPS[group]
+    if target := options.pop("_target_", None):
+        try:
+            kind = get_object(target)
+        except (ImportError, ValueError) as error:
+            raise UsageError(f"{group}._target_: cannot import {target} ({error.__cause__ or error}).") from None
+    if not (isinstance(kind, type) and issubclass(kind, base)) or kind.__abstractmethods__:
+        raise UsageError(f"{group}._target_ must name a class that implements {base.__module__}.{base.__name__}.")
+    try:
+        return kind.model_validate(options)
+    except ValidationError as error:
+        raise UsageError(f"{describe(error, group)}.") from None
+
+
+def _record(part: Part) -> dict[str, Any]:
+    return {
+        "name": part.name,
+        "_target_": f"{type(part).__module__}.{type(part).__qualname__}",
+        **part.record(),
+    }

@@ -1,0 +1,100 @@
+"""What every dataset has: a source file, and a choice of its questions."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pydantic import Field, model_validator
+
+from memtrial.errors import UsageError
+from memtrial.files import sha256_of, sha256_of_text
+from memtrial.parts import Count, Index, Part
+from memtrial.pins import Pin
+from memtrial.records import Episode
+
+
+class Entry(NamedTuple):
+    category: str
+    episode: str
+    id: str
+
+
+class Dataset(Part):
+    path: str | None = Field(None, exclude=True)
+    pin: Pin | None = Field(None, exclude=True)
+    full_size: Count | None = None  # questions in the whole benchmark; a run with fewer is labelled a subset
+    limit: Count | None = None
+    sample: Count | None = None
+    sample_seed: Index = 0
+
+    @abstractmethod
+    def read(self) -> Iterator[Episode]:
+        """Every episode of the source, in order. Raises UsageError naming the file and row of a fault."""
+
+    @model_validator(mode="after")
+    def _one_choice(self) -> Self:
+        if self.limit and self.sample:
+            raise ValueError("give limit or sample, not both")
+        if self.sample_seed and not self.sample:
+            raise ValueError("sample_seed would be ignored without sample")
+        return self
+
+    @cached_property
+    def file(self) -> Path:
+        if self.path is None:
+            if self.pin is None:
+                raise UsageError(f"dataset={self.name} needs dataset.path=FILE.")
+            return self.pin.locate()
+        if not (path := Path(self.path).expanduser()).is_file():
+            raise UsageError(f"dataset.path: there is no file {self.path}.")
+        return path
+
+    @cached_property
+    def sha256(self) -> str:
+        return self.pin.sha256 if self.path is None and self.pin else sha256_of(self.file)
+
+    @cached_property
+    def chosen(self) -> tuple[Entry, ...]:
+        """The questions of the run, in the dataset's order."""
+        entries = [Entry(q.category, episode.id, q.id) for episode in self.read() for q in episode.questions]
+        if not entries:
+            raise UsageError(f"{self.file} holds no question to ask.")
+        return tuple(_sample(entries, self.sample, self.sample_seed) if self.sample else entries[: self.limit])
+
+    def episodes(self, shard: int = 0, shards: int = 1) -> Iterator[Episode]:
+        """The episodes of a shard, one in memory at a time, each with only its chosen questions."""
+        wanted = {entry.id for entry in self.shard(shard, shards)}
+        for episode in self.read():
+            if questions := tuple(question for question in episode.questions if question.id in wanted):
+                yield replace(episode, questions=questions)
+
+    def shard(self, shard: int, shards: int) -> list[Entry]:
+        """Episodes are dealt to shards in turn, an order that `memtrial merge` undoes."""
+        episodes = list(dict.fromkeys(entry.episode for entry in self.chosen))
+        if shards > len(episodes):
+            raise UsageError(f"shards={shards}, but a run splits by episode and this one has {len(episodes)}.")
+        mine = set(episodes[shard::shards])
+        return [entry for entry in self.chosen if entry.episode in mine]
+
+    def record(self) -> dict[str, Any]:
+        return {**super().record(), "sha256": self.sha256}
+
+
+def _sample(entries: list[Entry], size: int, seed: int) -> list[Entry]:
+    """Every question is equally likely, and categories and episodes keep their shares.
+
+    The picks are evenly spaced, from a seeded start, along the questions sorted by category and episode.
+    """
+    if size >= len(entries):
+        return entries
+
+    def drawn(text: str) -> int:
+        return int(sha256_of_text(f"{seed} {text}"), 16)
+
+    ranked = sorted(entries, key=lambda e: (e.category, drawn(e.category + e.episode), drawn(e.id)))
+    start = drawn("start") % len(ranked)
+    picked = {ranked[(start + pick * len(ranked)) // size] for pick in range(size)}
+    return [entry for entry in entries if entry in picked]

@@ -1,0 +1,41 @@
+"""A row a question, for a spreadsheet."""
+
+from pathlib import Path
+
+from memtrial.analysis.metrics import question_frame, verdicts_by_question
+from memtrial.files import write_text
+from memtrial.run_folder import RunFolder
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def export(run: RunFolder, file: Path) -> None:
+    import pandas
+
+    measures = question_frame(run.answers, run.scores)
+    verdicts = verdicts_by_question(run.scores)
+    rows = [
+        {
+            **{name: _inert(getattr(answer, name)) for name in ("id", "episode", "category", "question")},
+            "gold": _inert(" | ".join(answer.golds)),
+            "answer": _inert(answer.answer or ""),
+            "status": status,
+            "score": score,
+            **{f"verdict_{verdict.repeat + 1}": verdict.score for verdict in verdicts[answer.id]},
+            "token_f1": f1,
+            "evidence_recall": answer.evidence_recall,
+            "context_tokens": answer.context_tokens,
+            "prompt_tokens": answer.prompt_tokens,
+            "completion_tokens": answer.completion_tokens,
+        }
+        for answer, status, score, f1 in zip(
+            run.answers, measures["status"], measures["score"], measures["token_f1"], strict=True
+        )
+    ]
+    # The BOM tells Excel that this is UTF-8.
+    write_text(file, "\ufeff" + pandas.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\r\n"))
+
+
+def _inert(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text

@@ -1,0 +1,1 @@
+"""One file a way of scoring an answer."""

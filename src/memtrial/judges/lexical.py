@@ -1,0 +1,19 @@
+"""A judge with no LLM: does a normalized gold occur in the answer, as whole words?"""
+
+from memtrial.judges.base import Judge
+from memtrial.llm.messages import Ask, Outcome
+from memtrial.records import OK, Answer
+from memtrial.text import normalized, words
+
+
+class Lexical(Judge):
+    async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
+        return Outcome(OK, float(any(contains(answer.answer or "", gold) for gold in answer.golds)))
+
+
+def contains(answer: str, gold: str) -> bool:
+    # A gold such as "A" or "%" has nothing left once normalized, and would occur in every answer.
+    for split in (normalized, words, str.split):
+        if wanted := split(gold):
+            return f" {' '.join(wanted)} " in f" {' '.join(split(answer))} "
+    return False

@@ -1,0 +1,96 @@
+"""What a provider's errors mean: try again, give up on the question, or stop the run."""
+
+import email.utils
+import math
+import re
+import time
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import Any
+
+_TOO_LONG = re.compile(
+    r"context.length|context.window|context.size|too long|too large|maximum context|reduce the length", re.I
+)
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|model_decommissioned|not a valid model|(unknown|invalid|no such) model"
+    r"|model\b.{0,100}\b(not found|does not exist)",
+    re.I,
+)
+_FILTERED = re.compile(r"content.filter|content.policy|invalid_prompt|flagged|moderation", re.I)
+_REFUSAL = re.compile(r"unsupported|not supported|does not support|unrecognized|unknown|not permitted", re.I)
+_OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+
+
+class Remedy(Enum):
+    RETRY = auto()
+    SLOW_DOWN = auto()
+    SKIP = auto()
+    STOP = auto()
+
+
+class CallError(Exception):
+    """A failed call. `status` goes into result files; the message, which varies, does not."""
+
+    def __init__(
+        self, remedy: Remedy, status: str, message: str, *, wait: float = 0, maybe_billed: bool = False
+    ) -> None:
+        super().__init__(message)
+        self.remedy, self.status, self.wait, self.maybe_billed = remedy, status, wait, maybe_billed
+
+
+def classify(
+    http_status: int, error: Any, headers: Mapping[str, str], parameters: Mapping[str, Any], group: str
+) -> CallError:
+    """Read an error body, which OpenRouter may also send with status 200."""
+    fields = error if isinstance(error, dict) else {"message": error}
+    if http_status == 200:
+        code = str(fields.get("code"))
+        http_status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
+    said = " ".join(str(fields.get("message") or fields.get("detail") or error).split())[:300]
+    clues = f"{fields.get('code')} {fields.get('type')} {said}"
+    message = f"HTTP {http_status}: {said}"
+
+    def stop(status: str, cause: str) -> CallError:
+        return CallError(Remedy.STOP, status, f"{cause} ({message})")
+
+    if http_status == 402 or "insufficient_quota" in clues:
+        return stop("no_credit", "the account has no credit left; add some")
+    if http_status in (400, 403) and _FILTERED.search(clues):
+        return CallError(Remedy.SKIP, "filtered", message)
+    if http_status in (401, 403):
+        return stop("bad_key", "the provider refused the key; check it")
+    if http_status == 429 and "request too large" not in said.lower():
+        return CallError(Remedy.SLOW_DOWN, "rate_limited", message, wait=retry_after(headers))
+    if http_status in (408, 409) or http_status >= 500:
+        return CallError(Remedy.RETRY, "provider_error", message, wait=retry_after(headers))
+    if _REFUSAL.search(clues) and (fix := _parameter_fix(f"{fields.get('param')} {said}", parameters, group)):
+        return stop("bad_parameter", f"the model refuses a parameter; add {fix}")
+    if _UNKNOWN_MODEL.search(clues):
+        return stop("unknown_model", f"the provider does not know the model {parameters['model']}")
+    if http_status in (404, 405) or http_status < 400:
+        return stop("unknown_model", "no such model or route; check the model's name and provider.base_url")
+    if http_status == 413 or _TOO_LONG.search(clues):
+        return CallError(Remedy.SKIP, "too_long", f"{message} (context.max_tokens=N cuts contexts to fit)")
+    return CallError(Remedy.SKIP, "rejected", message)
+
+
+def _parameter_fix(said: str, parameters: Mapping[str, Any], group: str) -> str | None:
+    for name, other in _OTHER_SPELLING.items():
+        if name in parameters and name in said:
+            return f"{group}.{name}=null {group}.{other}={parameters[name]}"
+    return f"{group}.temperature=null" if "temperature" in parameters and "temperature" in said else None
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """Seconds that the provider asked for, in any of its three spellings; 0 if it did not."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        try:
+            seconds = float(headers[name]) * unit
+        except (KeyError, ValueError):
+            continue
+        if math.isfinite(seconds):
+            return max(seconds, 0)
+    try:
+        return max(email.utils.parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(), 0)
+    except (KeyError, ValueError):
+        return 0

@@ -1,0 +1,61 @@
+"""What a command may spend, and what a stage did spend."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass
+class Allowance:
+    """Shared by the stages of a command, and by the jobs of a sweep that run in one process."""
+
+    budget: float | None = None
+    rate_share: float = 1.0  # this process's part of the provider's caps a minute
+    charged: float = 0.0
+    _holds: list[float] = field(default_factory=list)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._holds)
+
+    def reserve(self, worst_case: float) -> bool:
+        if self.budget is not None and self.charged + sum(self._holds) + worst_case > self.budget:
+            return False
+        self._holds.append(worst_case)
+        return True
+
+    def settle(self, worst_case: float, charged: float) -> None:
+        self._holds.remove(worst_case)
+        self.charged += charged
+
+
+@dataclass
+class Usage:
+    """One stage's section of usage.json."""
+
+    calls: int = 0
+    cache_hits: int = 0
+    retries: int = 0
+    prompt_tokens: int = 0
+    cached_prompt_tokens: int = 0
+    completion_tokens: int = 0
+    priced: bool = True
+    dollars_spent: float = 0.0
+    dollars_unconfirmed: float = 0.0  # the worst case of calls whose bill never arrived
+    dollars_saved_by_reply_cache: float = 0.0
+    dollars_saved_by_prefix_cache: float = 0.0
+    seconds: float = 0.0
+    stopped: str | None = None
+    faults: Counter[str] = field(default_factory=Counter)
+    latencies: list[float] = field(default_factory=list)
+
+    def record(self) -> dict[str, Any]:
+        record: dict[str, Any] = {name: round(v, 6) if isinstance(v, float) else v for name, v in vars(self).items()}
+        if not record.pop("priced"):
+            record |= {name: None for name in record if name.startswith("dollars")}
+        del record["latencies"]
+        if len(self.latencies) > 1:
+            cuts = statistics.quantiles(self.latencies, n=20, method="inclusive")
+            record["latency_seconds"] = {"p50": round(cuts[9], 3), "p95": round(cuts[18], 3)}
+        return record

@@ -1,0 +1,66 @@
+"""The replies that one stage can draw on, and those that it did use."""
+
+import json
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from memtrial.errors import UsageError
+from memtrial.files import write_json_lines
+from memtrial.llm.cache import ReplyCache
+from memtrial.llm.messages import Outcome, Reader, Reply, T
+from memtrial.places import cache_folder
+from memtrial.records import OK
+
+
+class ReplyStore:
+    """The user's cache, behind an optional file of the replies that this stage used last time.
+
+    That file travels through DVC, so a colleague rebuilds the same bytes whatever their own cache holds.
+    """
+
+    def __init__(self, file: Path | None = None) -> None:
+        self._file = file
+        self._earlier = _read_replies(file) if file and file.is_file() else {}
+        self._used: dict[str, Reply] = {}
+
+    @cached_property
+    def cache(self) -> ReplyCache:
+        return ReplyCache(cache_folder())
+
+    def find(self, key: str, read: Reader[T]) -> Outcome[T] | None:
+        """The first stored reply that can be read."""
+        earlier = [self._earlier[key]] if key in self._earlier else []
+        for reply in earlier + self.cache.get(key):
+            if (value := read(reply)) is not None:
+                return self.use(key, reply, value)
+        return None
+
+    def use(self, key: str, reply: Reply, value: T) -> Outcome[T]:
+        if self._file:
+            self._used[key] = reply
+        return Outcome(OK, value, reply)
+
+    def save(self) -> None:
+        if self._file is None:
+            return
+        # The file is about to forget the replies that went unused, and they were paid for too.
+        for key, reply in self._earlier.items():
+            if reply not in self.cache.get(key):
+                self.cache.add(key, reply)
+        write_json_lines(self._file, ({"key": key, **asdict(self._used[key])} for key in sorted(self._used)))
+
+    def close(self) -> None:
+        if "cache" in self.__dict__:
+            self.cache.close()
+
+
+def _read_replies(file: Path) -> dict[str, Reply]:
+    adapter = TypeAdapter(Reply)
+    try:
+        rows = map(json.loads, file.read_bytes().splitlines())
+        return {bytes.fromhex(row["key"]).hex(): adapter.validate_python(row) for row in rows}
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(f"{file} is damaged. Restore it with `dvc checkout --force`, or delete it.") from None

@@ -1,0 +1,1 @@
+"""One file a way of writing an answer from a context."""

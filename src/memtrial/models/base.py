@@ -1,0 +1,18 @@
+"""What writes an answer."""
+
+from abc import abstractmethod
+
+from memtrial.llm.endpoint import Endpoint
+from memtrial.llm.messages import Ask, Outcome
+from memtrial.llm.provider import Provider
+from memtrial.parts import Part
+from memtrial.prompts import Prompt
+
+
+class Model(Part):
+    def endpoint(self, provider: Provider, prompt: Prompt) -> Endpoint | None:
+        """Where `ask` goes; None for a model that calls no LLM, and so reads no prompt."""
+        return None
+
+    @abstractmethod
+    async def answer(self, question: str, context: str, prompt: Prompt, ask: Ask) -> Outcome[str]: ...

@@ -1,0 +1,49 @@
+"""The base of everything that a YAML file under conf/ configures."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+
+def _not_a_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+Count = Annotated[int, BeforeValidator(_not_a_truth_value), Field(ge=1)]
+Index = Annotated[int, BeforeValidator(_not_a_truth_value), Field(ge=0)]
+Amount = Annotated[float, BeforeValidator(_not_a_truth_value), Field(ge=0, allow_inf_nan=False)]
+
+
+class Options(BaseModel):
+    """Checked settings. A field with `exclude=True` cannot change a result, so no hashed file holds it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+class Part(Options):
+    """A dataset, system, model, prompt, judge or provider. `name` defaults to that of its YAML file."""
+
+    name: str = Field(min_length=1)
+
+    def check(self) -> None:
+        """Read whatever the part will need, so that bad input is found before anything is spent."""
+
+    def record(self) -> dict[str, Any]:
+        """The settings that can change a result, for config.yaml."""
+        return self.model_dump(mode="json")
+
+
+def describe(error: ValidationError, prefix: str = "") -> str:
+    """The first complaint of pydantic's, as `key: reason`."""
+    problem = error.errors()[0]
+    key = ".".join(str(step) for step in (prefix, *problem["loc"]) if step != "")
+    reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if problem["type"] == "missing":
+        reason = "is missing"
+    elif problem["type"] == "extra_forbidden":
+        reason = "is not an option here"
+    elif not isinstance(problem["input"], dict | list):
+        reason += f", not {problem['input']!r:.60}"
+    return f"{key}: {reason}" if key else reason

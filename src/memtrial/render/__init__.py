@@ -1,0 +1,1 @@
+"""Tables as data, and one file a way of printing them."""

@@ -1,0 +1,1 @@
+"""The steps of the pipeline: thin, file in and file out."""

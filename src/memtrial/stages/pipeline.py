@@ -1,0 +1,144 @@
+"""The commands of dvc.yaml: each is one stage, on the study in the working folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from memtrial.config.params import PARAMS, SYNTHETIC_FILE, Params
+from memtrial.config.run import Run
+from memtrial.console import say, warn
+from memtrial.errors import IncompleteError, UsageError
+from memtrial.files import read_yaml, sha256_of, write_json, write_text, yaml_text
+from memtrial.formats import eval_results
+from memtrial.llm.money import Allowance, Usage
+from memtrial.places import BUNDLED_CONF
+from memtrial.records import OK
+from memtrial.run_folder import EVAL_RESULTS, USAGE, RunFolder
+from memtrial.stages import aggregate as aggregating
+from memtrial.stages import answer as answering
+from memtrial.stages import judge as judging
+from memtrial.stages.calling import Calls
+from memtrial.stages.execute import bill
+from memtrial.stages.preflight import announce, check_runs, confirm_large_spending
+from memtrial.stages.tables import build_tables, write_tables
+from memtrial.sums import SUMS, write_sums
+
+_WATCHED = ("data", "conf", BUNDLED_CONF)
+RESULTS = Path("results")
+SETTINGS, RUNS, HEADLINES, TABLES = (RESULTS / name for name in ("settings", "runs", "metrics", "tables"))
+
+
+def data() -> None:
+    write_text(SYNTHETIC_FILE, Params().synthetic().as_json())
+
+
+def compose() -> None:
+    params = Params()
+    runs = {name: params.run(name) for name in params.names}
+    for name, run in runs.items():
+        if run.prompt.file:
+            run.prompt.check()
+        run.refuse_unused_prompt()
+        for file in (run.dataset.path, run.prompt.file and run.prompt.path):
+            if file and not any(Path(file).resolve().is_relative_to(Path(top).resolve()) for top in _WATCHED):
+                warn(f"run {name}: DVC will not notice a change to {file}. Move it under data/ or conf/.")
+    for name, run in runs.items():
+        write_text(SETTINGS / f"{name}.yaml", yaml_text(_slices(run)))
+
+
+def answer(name: str) -> None:
+    run, folder = _composed_run(name), RunFolder(RUNS / name)
+    check_runs([run])
+    announce(run, folder.path)
+    confirm_large_spending([run], reply_files(name))
+    (folder.path / USAGE).unlink(missing_ok=True)
+    _call(answering.answer, run, folder, Calls(Allowance(run.budget), reply_files(name)[0]))
+    _require_complete(name, sum(answer.status != OK for answer in folder.answers), run.allow_failed)
+
+
+def judge(name: str) -> None:
+    run, folder = _composed_run(name), RunFolder(RUNS / name)
+    run.judge.check()
+    if run.judge_endpoint:
+        if run.budget is not None:
+            run.judge_endpoint.require_price()
+        confirm_large_spending([run], reply_files(name))
+    allowance = Allowance(run.budget, charged=_just_spent_on_answers(folder))
+    _call(judging.judge, run, folder, Calls(allowance, reply_files(name)[1]))
+    _require_complete(name, len({score.id for score in folder.scores if score.status != OK}), run.allow_failed)
+
+
+def aggregate(name: str) -> None:
+    slices, folder = _read_slices(name), RunFolder(RUNS / name)
+    aggregating.aggregate(slices["answer"] | slices["judge"], folder)
+    metrics = folder.metrics
+    if metrics["failed"] > slices["aggregate"]["allow_failed"]:
+        raise IncompleteError(
+            f"Run {name} has {metrics['failed']:,} failed questions, more than allow_failed. "
+            f"Retry them with `dvc repro --force --downstream answer@{name}`."
+        )
+    if reason := eval_results.why_not(folder):  # DVC wants every declared output to exist
+        write_json(folder.path / EVAL_RESULTS, {"not_written": reason})
+    headline = {key: metrics[key] for key in ("score", "questions", "failed")}
+    headline["ci95"] = {end: metrics["ci95"][end] for end in ("low", "high")}
+    headline["context_tokens"] = round(metrics["lengths"]["mean_context_tokens"])
+    write_json(HEADLINES / f"{name}.json", {**headline, "sha256": sha256_of(folder.path / SUMS)[:12]})
+
+
+def tables() -> None:
+    write_sums(TABLES, write_tables(build_tables(study_runs()), TABLES))
+
+
+def study_runs() -> list[RunFolder]:
+    return [RunFolder(RUNS / name) for name in Params().names]
+
+
+def reply_files(name: str) -> tuple[Path, Path]:
+    return RUNS / name / "answer-replies.jsonl", RUNS / name / "judge-replies.jsonl"
+
+
+def _slices(run: Run) -> dict[str, Any]:
+    return {
+        "answer": run.answer_settings(),
+        "judge": run.judge_settings(),
+        "aggregate": {"allow_failed": run.allow_failed},
+    }
+
+
+def _read_slices(name: str) -> dict[str, Any]:
+    if not (path := SETTINGS / f"{name}.yaml").is_file():
+        raise UsageError(f"{path} does not exist. Run the stages through `dvc repro`.")
+    return dict(read_yaml(path))
+
+
+def _composed_run(name: str) -> Run:
+    """Composed afresh, since the slices leave out budgets and paths, then held to what DVC will record."""
+    run, recorded = Params().run(name), _read_slices(name)
+    for stage in ("answer", "judge"):
+        now = _slices(run)[stage]
+        if changed := sorted(key for key in {*now, *recorded[stage]} if now.get(key) != recorded[stage].get(key)):
+            raise UsageError(
+                f"Run {name}: {', '.join(changed)} differs from {SETTINGS / name}.yaml, through a file or variable "
+                f"that DVC does not watch. Run `dvc repro --force --single-item compose`, or pin it in {PARAMS}."
+            )
+    return run
+
+
+def _just_spent_on_answers(folder: RunFolder) -> float:
+    """A run's budget covers both its stages, though DVC starts them as two processes."""
+    spent = {} if "judge" in folder.usage else folder.usage.get("answer", {})
+    return float(sum(spent.get(name) or 0 for name in ("dollars_spent", "dollars_unconfirmed")))
+
+
+def _call(stage: Callable[[Run, RunFolder, Calls], Usage], run: Run, folder: RunFolder, calls: Calls) -> None:
+    usage = stage(run, folder, calls)
+    if usage.calls or usage.cache_hits:
+        say(bill([usage]))
+
+
+def _require_complete(name: str, failed: int, allowed: int) -> None:
+    if failed > allowed:
+        raise IncompleteError(
+            f"Run {name} is incomplete: {failed:,} questions failed. `dvc repro` retries just those; "
+            f"allow_failed: {failed} in its entry of {PARAMS} accepts them."
+        )

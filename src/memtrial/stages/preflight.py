@@ -1,0 +1,73 @@
+"""All that is checked and said before the first call."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from memtrial.config.run import Run
+from memtrial.console import counted, say, warn
+from memtrial.errors import UsageError
+from memtrial.stages.estimate import NO_REPLY_FILES, ReplyFiles, estimate
+from memtrial.stages.progress import dollars
+
+ASK_FROM_DOLLARS = 25
+
+
+def check_runs(runs: Sequence[Run]) -> None:
+    for run in runs:
+        run.check()
+        if run.answer_endpoint and "{context}" not in run.prompt.text:
+            warn(f"the prompt {run.prompt.name} has no {{context}}, so the model sees nothing of the memory.")
+        if run.budget is not None:
+            for endpoint in run.endpoints:
+                endpoint.require_price()
+    # With no key at all nothing can be spent, and the cache may hold every reply: the first miss will ask.
+    providers = [endpoint.provider for run in runs for endpoint in run.endpoints]
+    if any(provider.usable for provider in providers):
+        for provider in providers:
+            provider.key()
+
+
+def announce(run: Run, out: Path) -> None:
+    episodes = {entry.episode for entry in run.dataset.shard(run.shard, run.shards)}
+    lines = [
+        f"Dataset  {run.dataset.name}: {counted(run.questions, 'question')} in {counted(len(episodes), 'episode')}",
+        f"System   {run.system.name}",
+        f"Model    {run.model.name}, no LLM",
+        f"Judge    {run.judge.name}, no LLM",
+        f"Output   {out}",
+    ]
+    if model := run.answer_endpoint:
+        lines[2] = f"Model    {model.model} with the prompt {run.prompt.name}, at {model.provider.base_url}"
+    if judge := run.judge_endpoint:
+        repeats = counted(run.judge.verdicts_per_answer, "repeat")
+        lines[3] = f"Judge    {run.judge.name}: {judge.model}, {repeats}, at {judge.provider.base_url}"
+    say("\n".join(lines))
+
+
+def confirm_large_spending(runs: Sequence[Run], files: ReplyFiles = NO_REPLY_FILES) -> None:
+    uncapped = [
+        run
+        for run in runs
+        if run.budget is None and any(e.provider.hosted and e.provider.usable for e in run.endpoints)
+    ]
+    cost = estimate((run, files) for run in uncapped)
+    if cost.unpriced:
+        warn(f"no price is known for {', '.join(sorted(cost.unpriced))}, so the estimate leaves it out.")
+    if cost.calls:
+        say(f"Estimate {counted(cost.calls, 'new call')}, {dollars(cost.low)} to {dollars(cost.high)}")
+    if cost.hosted < ASK_FROM_DOLLARS:
+        return
+    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+        print(
+            f"No budget is set. Spend up to about {dollars(cost.high)}? [y/N] ",
+            end="",
+            file=sys.stderr,
+            flush=True,
+        )
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            return
+    raise UsageError(
+        f"This could cost about {dollars(cost.high)}, and no budget is set. Add budget=DOLLARS (--budget for "
+        "full-context) to go ahead."
+    )

@@ -1,0 +1,9 @@
+"""The floor: what a model gets right with no context at all."""
+
+from memtrial.records import History
+from memtrial.systems.base import Memory, Recall
+
+
+class NoMemory(Memory):
+    def ingest(self, history: History) -> Recall:
+        return lambda question: ()
