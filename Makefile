@@ -7,7 +7,7 @@ ifneq ($(wildcard ../shared/mirror/SHA256SUMS),)
 export MEMTRIAL_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
-.PHONY: repro test lint benchmark
+.PHONY: repro test lint test-launchers test-local-model
 
 # Never spends: a stage that would have to call a model fails instead.
 repro: $(READY)
@@ -24,8 +24,18 @@ lint: $(READY)
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 
-$(READY): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtrial needs Python 3.11 or later. Try: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+test-launchers: .venv-launchers/.ready
+	.venv-launchers/bin/pytest tests/slow/test_launchers.py
+
+test-local-model: .venv-local/.ready
+	.venv-local/bin/pytest --capture=no tests/slow/test_local_model.py
+
+$(READY): EXTRAS := dev
+.venv-launchers/.ready: EXTRAS := dev,joblib,submitit,ray
+.venv-local/.ready: EXTRAS := dev,local
+
+%/.ready: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $*
+	$*/bin/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	touch $@

@@ -1,3 +1,3 @@
-from memtrial.cli.main import main
+from memtrial.cli.main import program
 
-raise SystemExit(main())
+raise SystemExit(program())

@@ -1,5 +1,6 @@
 """From answers and verdicts to metrics.json."""
 
+import importlib
 import math
 import statistics
 from collections import Counter, defaultdict
@@ -12,6 +13,12 @@ from memtrial.records import OK, Answer, Score
 
 if TYPE_CHECKING:
     import pandas
+
+
+def load_libraries() -> None:
+    """Import ahead of need what this module otherwise imports on first use."""
+    for name in ("pandas", "scipy.special"):
+        importlib.import_module(name)
 
 
 def verdicts_by_question(scores: Iterable[Score]) -> dict[str, list[Score]]:

@@ -1,6 +1,7 @@
 """Picks the subcommand, and turns every expected error into one message and an exit status."""
 
 import errno
+import gc
 import importlib
 import io
 import os
@@ -9,6 +10,16 @@ import sys
 from memtrial.cli.parser import parse
 from memtrial.console import say
 from memtrial.errors import BAD_INPUT, DONE, INCOMPLETE, MemtrialError
+
+
+def program() -> int:
+    """The entry point of a process, which alone may tune the garbage collector."""
+    # By default it walks the objects of openai and pandas again and again, and once more on the way out.
+    gc.set_threshold(20_000, 10, 100)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: list[str] | None = None) -> int:

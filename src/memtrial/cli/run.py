@@ -12,7 +12,7 @@ from memtrial.llm.money import Allowance, Usage
 from memtrial.render import run_tables, terminal
 from memtrial.run_folder import RunFolder, check_destination, is_run_folder
 from memtrial.stages.execute import bill, execute
-from memtrial.stages.preflight import announce, check_runs, confirm_large_spending
+from memtrial.stages.preflight import announce, check_runs, check_spending
 from memtrial.stages.sweep import default_folder, job_folders, launch, swept_labels
 
 
@@ -35,8 +35,8 @@ def run_one(run: Run) -> int:
     check_runs([run])
     out = Path(run.out).expanduser() if run.out else default_folder(run)
     check_destination(out)
+    check_spending([run])
     announce(run, out)
-    confirm_large_spending([run])
     usages = execute(run, out, Allowance(run.budget))
     return _conclude([(run, RunFolder(out))], usages)
 
@@ -52,7 +52,7 @@ def _sweep(composer: Composer, overrides: list[str]) -> int:
         if is_run_folder(folder.parent):
             raise UsageError(f"{folder.parent} is a run folder. With -m, out is a parent of run folders.")
         check_destination(folder)
-    confirm_large_spending(runs)
+    check_spending(runs)
     results = launch(composer, overrides, jobs, folders)
     written, lost = [], []
     for run, folder, label, result in zip(runs, folders, swept_labels(jobs), results, strict=True):

@@ -105,6 +105,11 @@ class Composer:
         key = override.key_or_group
         if override.is_sweep_override() and mode is RunMode.RUN:
             raise UsageError(f"{override.input_line} names several values. To run each, use `memtrial run -m`.")
+        if key == "hydra/launcher" and override.value() not in self.options(key):
+            raise UsageError(
+                f"The launcher {override.value()} is not installed; these are: {', '.join(self.options(key))}. "
+                "Install the extra joblib, submitit or ray: pip install '.[joblib]' in memtrial's folder."
+            )
         if key in CHOICES and not override.is_delete():
             for value in override.sweep_string_iterator() if override.is_sweep_override() else [override.value()]:
                 if str(value).strip("'\"") not in self.options(key):

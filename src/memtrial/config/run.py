@@ -71,12 +71,15 @@ class Run(Options):
 
     def check(self) -> None:
         """Read every input, so that a fault in the last is found before the first call."""
+        self.check_prompt_choice()
         for part in (self.prompt, self.judge, self.model, self.system):
             part.check()
-        self.refuse_unused_prompt()
         self.dataset.shard(self.shard, self.shards)
 
-    def refuse_unused_prompt(self) -> None:
+    def check_prompt_choice(self) -> None:
+        """Downloads nothing."""
+        if self.prompt.file:
+            self.prompt.check()
         chosen = self.prompt.name != DEFAULT_PROMPT or self.prompt.file != f"prompt/{DEFAULT_PROMPT}.txt"
         if chosen and not self.answer_endpoint:
             raise UsageError(

@@ -25,13 +25,20 @@ class Response:
     dollars: float | None  # where the provider states the cost
 
 
+class _Sdk(openai.AsyncOpenAI):
+    def platform_headers(self) -> dict[str, str]:
+        """None: they describe the user's machine, and each costs time on every call."""
+        return {}
+
+
 class Client:
     def __init__(self, endpoint: Endpoint, connections: int) -> None:
         self._endpoint = endpoint
         self._key = endpoint.provider.key()
         self._at_openai = endpoint.provider.host == _OPENAI_HOST
         limits = type(openai.DEFAULT_CONNECTION_LIMITS)(max_connections=connections, keepalive_expiry=5)
-        self._sdk = openai.AsyncOpenAI(
+        self._url = f"{endpoint.provider.base_url}/chat/completions"
+        self._sdk = _Sdk(
             api_key=self._key or "none",  # never None, for which the SDK would send OPENAI_API_KEY
             base_url=endpoint.provider.base_url,
             max_retries=0,
@@ -43,13 +50,13 @@ class Client:
             self._sdk.organization = self._sdk.project = None
 
     async def send(self, request: Request, prefix: str | None, seconds: float) -> Response:
-        body = {**self._endpoint.parameters, "messages": request.wire()}
+        parameters = self._endpoint.parameters
         if prefix and self._at_openai:  # steers a prefix to the machine that has it; others may refuse it
-            body["prompt_cache_key"] = prefix
+            parameters = {**parameters, "prompt_cache_key": prefix}
         try:
             async with asyncio.timeout(seconds):
                 # `post` skips the SDK's typed walk of each request and reply, a third of a run's CPU.
-                raw = await self._sdk.post("/chat/completions", body=body, cast_to=bytes)
+                raw = await self._sdk.post(self._url, content=request.body(parameters), cast_to=bytes)
         except TimeoutError:
             message = f"no reply in {seconds:.0f} s (provider.timeout sets the wait)"
             raise CallError(Remedy.RETRY, "timeout", message, maybe_billed=True) from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.messages import Outcome, Reader, Reply, Request, T
+from memtrial.llm.provider import Provider
 from memtrial.llm.store import ReplyStore
 from memtrial.records import OK
 from memtrial.text import CHARACTERS_PER_TOKEN
@@ -24,6 +25,7 @@ class Estimate:
     high: float = 0.0
     hosted: float = 0.0  # the part of `high` that goes to hosted providers
     unpriced: set[str] = field(default_factory=set)
+    keyless: Provider | None = None  # one that would be called, and whose key is not set
     seen: set[str] = field(default_factory=set)
 
 
@@ -52,6 +54,8 @@ class DryRun:
         endpoint, estimate = self._endpoint, self._estimate
         estimate.calls += 1
         estimate.prompt_tokens += tokens
+        if not endpoint.provider.usable:
+            estimate.keyless = estimate.keyless or endpoint.provider
         if not endpoint.price.known:
             estimate.unpriced.add(f"{endpoint.model} at {endpoint.provider.name}")
             return

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from memtrial.text import CHARACTERS_PER_TOKEN, estimate_tokens
@@ -35,8 +36,13 @@ class Request:
     def tokens(self) -> int:
         return estimate_tokens(sum(len(piece) for message in self.messages for piece in message.pieces))
 
-    def wire(self) -> list[dict[str, str]]:
-        return [{"role": role, "content": "".join(pieces)} for role, pieces in self.messages]
+    def body(self, parameters: dict[str, Any]) -> bytes:
+        """The JSON to send, put together from pieces that are each encoded once for all their questions."""
+        messages = b",".join(
+            b'{"role":"%b","content":"%b"}' % (_in_json(role), b"".join(map(_in_json, pieces)))
+            for role, pieces in self.messages
+        )
+        return b'%b,"messages":[%b]}' % (json.dumps(parameters)[:-1].encode(), messages)
 
     def identify(self, address: str, parameters: dict[str, Any], trial: int) -> Identity:
         """Hash the request. Stored replies are found by this key, so it must never change."""
@@ -55,6 +61,11 @@ class Request:
                     longest, prefix, prefix_characters = len(piece), digest.hexdigest(), characters
         digest.update(b"\xff" + json.dumps([self.repeat, trial]).encode())
         return Identity(digest.hexdigest(), prefix, estimate_tokens(prefix_characters), size)
+
+
+@lru_cache(maxsize=64)
+def _in_json(text: str) -> bytes:
+    return json.dumps(text)[1:-1].encode()
 
 
 @dataclass(frozen=True, slots=True)

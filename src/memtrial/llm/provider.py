@@ -65,14 +65,17 @@ class Provider(Part):
             if not (key.isascii() and key.isprintable()):
                 raise UsageError(f"{variable} holds characters that no key has. Copy the key again.")
             return key
-        if not self.key_required:
-            return None
+        if self.key_required:
+            raise self.missing_key()
+        return None
+
+    def missing_key(self) -> UsageError:
         hints = [
             f" {variable} is set: to use it, add provider={name}."
             for variable, name in _KNOWN_KEYS.items()
             if os.environ.get(variable, "").strip()
         ]
-        raise UsageError(
+        return UsageError(
             f"The provider {self.name} ({self.base_url}) needs a key. Set {' or '.join(self.key_variables)}, "
             "in the environment or in .env."
             + ("".join(hints) or " For a server that needs no key, add provider=local.")

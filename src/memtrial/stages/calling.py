@@ -76,6 +76,8 @@ async def in_order(jobs: Jobs[Result], window: int, finished: Callable[[bool], N
             await room.acquire()
             for index, job in enumerate(jobs):
                 group.create_task(job).add_done_callback(partial(collect, index))
+                if index < window:  # lets the first calls leave while later jobs are still being made
+                    await asyncio.sleep(0)
                 await room.acquire()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None

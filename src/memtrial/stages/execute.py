@@ -1,8 +1,10 @@
 """One run, from its dataset to its sealed folder."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from memtrial.analysis.metrics import load_libraries
 from memtrial.config.run import Run
 from memtrial.console import counted
 from memtrial.llm.money import Allowance, Usage
@@ -16,7 +18,10 @@ from memtrial.stages.progress import dollars
 
 def execute(run: Run, out: Path, allowance: Allowance) -> list[Usage]:
     with rebuilding(out) as folder:
-        usages = [stage(run, folder, Calls(allowance)) for stage in (answer, judge)]
+        usages = [answer(run, folder, Calls(allowance))]
+        if run.judge_endpoint:  # half a second of imports, while the judge's replies are awaited
+            threading.Thread(target=load_libraries).start()
+        usages.append(judge(run, folder, Calls(allowance)))
         aggregate(run.settings(), folder)
     return usages
 

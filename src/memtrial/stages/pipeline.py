@@ -6,7 +6,7 @@ from typing import Any
 
 from memtrial.config.params import PARAMS, SYNTHETIC_FILE, Params
 from memtrial.config.run import Run
-from memtrial.console import say, warn
+from memtrial.console import counted, say, warn
 from memtrial.errors import IncompleteError, UsageError
 from memtrial.files import read_yaml, sha256_of, write_json, write_text, yaml_text
 from memtrial.formats import eval_results
@@ -19,7 +19,7 @@ from memtrial.stages import answer as answering
 from memtrial.stages import judge as judging
 from memtrial.stages.calling import Calls
 from memtrial.stages.execute import bill
-from memtrial.stages.preflight import announce, check_runs, confirm_large_spending
+from memtrial.stages.preflight import announce, check_runs, check_spending
 from memtrial.stages.tables import build_tables, write_tables
 from memtrial.sums import SUMS, write_sums
 
@@ -36,9 +36,7 @@ def compose() -> None:
     params = Params()
     runs = {name: params.run(name) for name in params.names}
     for name, run in runs.items():
-        if run.prompt.file:
-            run.prompt.check()
-        run.refuse_unused_prompt()
+        run.check_prompt_choice()
         for file in (run.dataset.path, run.prompt.file and run.prompt.path):
             if file and not any(Path(file).resolve().is_relative_to(Path(top).resolve()) for top in _WATCHED):
                 warn(f"run {name}: DVC will not notice a change to {file}. Move it under data/ or conf/.")
@@ -50,7 +48,7 @@ def answer(name: str) -> None:
     run, folder = _composed_run(name), RunFolder(RUNS / name)
     check_runs([run])
     announce(run, folder.path)
-    confirm_large_spending([run], reply_files(name))
+    check_spending([run], reply_files(name))
     (folder.path / USAGE).unlink(missing_ok=True)
     _call(answering.answer, run, folder, Calls(Allowance(run.budget), reply_files(name)[0]))
     _require_complete(name, sum(answer.status != OK for answer in folder.answers), run.allow_failed)
@@ -62,7 +60,7 @@ def judge(name: str) -> None:
     if run.judge_endpoint:
         if run.budget is not None:
             run.judge_endpoint.require_price()
-        confirm_large_spending([run], reply_files(name))
+        check_spending([run], reply_files(name))
     allowance = Allowance(run.budget, charged=_just_spent_on_answers(folder))
     _call(judging.judge, run, folder, Calls(allowance, reply_files(name)[1]))
     _require_complete(name, len({score.id for score in folder.scores if score.status != OK}), run.allow_failed)
@@ -74,7 +72,7 @@ def aggregate(name: str) -> None:
     metrics = folder.metrics
     if metrics["failed"] > slices["aggregate"]["allow_failed"]:
         raise IncompleteError(
-            f"Run {name} has {metrics['failed']:,} failed questions, more than allow_failed. "
+            f"Run {name} has {counted(metrics['failed'], 'failed question')}, more than allow_failed. "
             f"Retry them with `dvc repro --force --downstream answer@{name}`."
         )
     if reason := eval_results.why_not(folder):  # DVC wants every declared output to exist
@@ -139,6 +137,6 @@ def _call(stage: Callable[[Run, RunFolder, Calls], Usage], run: Run, folder: Run
 def _require_complete(name: str, failed: int, allowed: int) -> None:
     if failed > allowed:
         raise IncompleteError(
-            f"Run {name} is incomplete: {failed:,} questions failed. `dvc repro` retries just those; "
+            f"Run {name} is incomplete: {counted(failed, 'question')} failed. `dvc repro` retries just those; "
             f"allow_failed: {failed} in its entry of {PARAMS} accepts them."
         )

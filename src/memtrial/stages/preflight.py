@@ -21,11 +21,6 @@ def check_runs(runs: Sequence[Run]) -> None:
         if run.budget is not None:
             for endpoint in run.endpoints:
                 endpoint.require_price()
-    # With no key at all nothing can be spent, and the cache may hold every reply: the first miss will ask.
-    providers = [endpoint.provider for run in runs for endpoint in run.endpoints]
-    if any(provider.usable for provider in providers):
-        for provider in providers:
-            provider.key()
 
 
 def announce(run: Run, out: Path) -> None:
@@ -45,18 +40,22 @@ def announce(run: Run, out: Path) -> None:
     say("\n".join(lines))
 
 
-def confirm_large_spending(runs: Sequence[Run], files: ReplyFiles = NO_REPLY_FILES) -> None:
-    uncapped = [
-        run
-        for run in runs
-        if run.budget is None and any(e.provider.hosted and e.provider.usable for e in run.endpoints)
-    ]
-    cost = estimate((run, files) for run in uncapped)
+def check_spending(runs: Sequence[Run], files: ReplyFiles = NO_REPLY_FILES) -> None:
+    """Insist on the keys that new calls need, and on consent to a large bill. Cached replies need neither."""
+
+    def in_doubt(run: Run) -> bool:
+        providers = [endpoint.provider for endpoint in run.endpoints]
+        return any(not provider.usable or (provider.hosted and run.budget is None) for provider in providers)
+
+    cost = estimate((run, files) for run in runs if in_doubt(run))
+    if cost.keyless:
+        raise cost.keyless.missing_key()
+    if not cost.calls:
+        return
     if cost.unpriced:
         warn(f"no price is known for {', '.join(sorted(cost.unpriced))}, so the estimate leaves it out.")
-    if cost.calls:
-        say(f"Estimate {counted(cost.calls, 'new call')}, {dollars(cost.low)} to {dollars(cost.high)}")
-    if cost.hosted < ASK_FROM_DOLLARS:
+    say(f"Estimate {counted(cost.calls, 'new call')}, {dollars(cost.low)} to {dollars(cost.high)}")
+    if cost.hosted < ASK_FROM_DOLLARS or runs[0].budget is not None:
         return
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         print(

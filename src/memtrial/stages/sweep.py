@@ -17,7 +17,7 @@ from omegaconf import DictConfig
 from memtrial.config.compose import Composer, Job
 from memtrial.config.overrides import literal
 from memtrial.config.run import Run
-from memtrial.console import say
+from memtrial.console import say, warn
 from memtrial.errors import DONE, INCOMPLETE, MemtrialError, UsageError
 from memtrial.files import sha256_of_text, yaml_text
 from memtrial.llm.money import Allowance, Usage
@@ -77,7 +77,11 @@ def launch(composer: Composer, overrides: list[str], jobs: Sequence[Job], folder
         HydraConfig.instance().set_config(config)
         returns = launcher.launch([job.overrides for job in jobs], initial_job_idx=0)
         results = [job.return_value for job in returns]
-        keep_logs = keep_logs and any(result.status != DONE for result in results)
+        if not in_turn:  # a job's own messages may be in a log on another machine
+            stops = [usage.stopped for result in results for usage in result.usages if usage.stopped]
+            for cause in dict.fromkeys(stops):
+                warn(f"a job stopped: {cause}.")
+            keep_logs = bool(stops) or any(result.status != DONE for result in results)
         return results
     finally:
         if keep_logs:

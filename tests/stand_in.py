@@ -1,0 +1,126 @@
+"""An OpenAI-compatible server on loopback, whose replies a test scripts."""
+
+import json
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+DROP = "drop the connection"
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Call:
+    number: int
+    body: dict
+    headers: dict
+    time: float
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def judging(self):
+        return self.body["messages"][0]["role"] == "system"
+
+    @property
+    def question(self):
+        return self.prompt.rpartition("Question: ")[2].partition("\n")[0]
+
+
+def error(status, code, message="No.", **headers):
+    return Raw(
+        status, {"error": {"code": code, "message": message}}, {k.replace("_", "-"): v for k, v in headers.items()}
+    )
+
+
+def completion(call, content, finish_reason="stop", **changes):
+    tokens = sum(len(message["content"]) for message in call.body["messages"]) // 4
+    body = {
+        "model": call.body["model"],
+        "choices": [{"finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}],
+        "usage": {"prompt_tokens": tokens, "completion_tokens": 5},
+    }
+    return Raw(200, body | changes)
+
+
+def normally(call):
+    """Repeats the question as its answer, and passes the answers that start with "Wh" but not "When"."""
+    if call.judging:
+        return json.dumps({"label": "WRONG" if "Said: When" in call.prompt else "CORRECT"})
+    return call.question
+
+
+class StandIn(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.script = lambda call: None  # None leaves the call to `normally`
+        self.calls = []
+        self.served = Counter()
+        self.in_flight = self.most_in_flight = 0
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def answers(self):
+        return [call for call in self.calls if not call.judging]
+
+    @property
+    def verdicts(self):
+        return [call for call in self.calls if call.judging]
+
+    def reset(self):
+        self.script = lambda call: None
+        self.calls = []
+
+    def respond(self, body, headers):
+        with self.lock:
+            self.calls.append(call := Call(len(self.calls), body, headers, time.monotonic()))
+            self.in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+        reply = self.script(call)
+        with self.lock:
+            self.in_flight -= 1
+            if reply is None:
+                self.served[call.prompt] += 1
+                reply = normally(call)
+        return completion(call, reply) if isinstance(reply, str) and reply is not DROP else reply
+
+    def handle_error(self, request, client_address):
+        """A client that was killed on purpose is no error."""
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        reply = self.server.respond(body, {name.lower(): value for name, value in self.headers.items()})
+        if reply is DROP:
+            self.close_connection = True
+            return
+        payload = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        with suppress(ConnectionError):
+            self.send_response(reply.status)
+            for name, value in {"content-type": "application/json", **reply.headers}.items():
+                self.send_header(name, value)
+            self.send_header("content-length", len(payload))
+            self.end_headers()
+            self.wfile.write(payload)
+
+    def log_message(self, *_):
+        pass

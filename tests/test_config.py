@@ -1,0 +1,127 @@
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+from support import ROOT, conversation, locomo_file, metrics, sums
+
+from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_arguments, from_mapping
+from memtrial.config.run import GROUPS
+
+REQUIRED = {"model=chat": ["model.name=any"]}
+
+
+@pytest.mark.parametrize(
+    "choice", [f"{group}={path.stem}" for group in GROUPS for path in sorted((ROOT / "conf" / group).glob("*.yaml"))]
+)
+def test_every_config_builds(choice):
+    group, name = choice.split("=")
+    run = Composer().run([choice, *REQUIRED.get(choice, [])])
+    assert getattr(run, group).name in (name, "any")
+
+
+def test_the_published_grid_is_an_experiment():
+    jobs = Composer().sweep(["experiment=locomo-full-context"])
+    assert [(job.run.model.name, job.run.prompt.name) for job in jobs] == [
+        (model, prompt) for model in ("gpt-4o-mini", "gpt-4.1-mini") for prompt in ("memos", "cot")
+    ]
+    assert {(j.run.dataset.name, j.run.system.name, j.run.judge.repeats) for j in jobs} == {
+        ("locomo", "full_context", 3)
+    }
+    assert len(Composer().sweep(["experiment=locomo-full-context", "prompt=zep"])) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrases"),
+    [
+        ("system=bm26", ["bm26", "bm25", "full_context", "oracle"]),
+        ("-m system=none,bm26", ["bm26", "full_context"]),
+        ("sytem=bm25", ["sytem", "system, model"]),
+        ("system=bm25 system.k=3", ["system.k", "top_k"]),
+        ("system=none system.top_k=3", ["not an option of system=none"]),
+        ("+system.top_k=3", ["system.top_k", "not an option"]),
+        ("judge.repeats=3", ["judge=lexical"]),
+        ("judge.model=x", ["judge=lexical"]),
+        ("prompt=cot", ["would be ignored"]),
+        ("system=bm25 system.top_k=0", ["system.top_k", "greater than or equal to 1"]),
+        ("system=bm25 system.top_k=true", ["system.top_k", "number"]),
+        ("concurrency=many", ["concurrency", "many"]),
+        ("budget=-1", ["budget"]),
+        ("budget=nan", ["budget"]),
+        ("model=chat", ["model.name"]),
+        ("system=none,bm25", ["-m"]),
+        ("experiment=locomo-full-context", ["-m"]),
+        ("bm25", ["KEY=VALUE"]),
+        ("dataset.limit=1 dataset.sample=1", ["not both"]),
+        ("dataset.sample_seed=1", ["ignored"]),
+        ("context.keep=start", ["ignored"]),
+        ("shard=2 shards=2", ["shards count from 0"]),
+        ("shards=13", ["12"]),
+        ("system._target_=no.such.Thing", ["cannot import"]),
+        ("system._target_=os.getcwd", ["must name a class"]),
+        ("provider.base_url=localhost:8000", ["http://"]),
+        ("hydra.run.dir=x", ["out=DIR"]),
+        ("~system", ["Choose a system"]),
+        ("-m hydra/launcher=nope", ["not installed", "pip install"]),
+        ("-m budget=1,2", ["one value"]),
+    ],
+)
+def test_bad_usage_is_one_message_and_no_output(memtrial, arguments, phrases):
+    memtrial("run", *arguments.split()).refused(*phrases)
+    assert not list(Path().iterdir())
+
+
+def test_a_secret_in_the_address_is_refused_and_not_repeated(memtrial):
+    assert "hunter2" not in memtrial("run", "provider.base_url=http://me:hunter2@127.0.0.1/v1").refused("password").err
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text("\\${}'\",=[]()*%&| aü1.:", min_size=1, max_size=8).map("x{}".format))
+@example("Zürich (1).csv")
+@example("${oc.env:HOME}")
+@example("007")
+@example("a\\${b}\\")
+@example("${")
+def test_text_reaches_the_run_as_typed(text):
+    assert Composer().run(from_arguments([f"out={text}"], sweep=False)).out == text
+    assert Composer().run(from_mapping({"model": "chat", "set": {"model": {"name": text}}})).model.name == text
+
+
+def test_a_path_with_a_comma_is_one_value_in_a_sweep(memtrial):
+    dataset = locomo_file(conversation(("Cat?", "Mochi")), name="Zürich, (1).json")
+    memtrial("run", "-m", *dataset, "system=none,bm25", "out=a,b").ok()
+    assert metrics("a,b/system=bm25")["score"] == 1
+
+
+def test_a_study_overlays_the_bundled_configs_and_another_project_does_not(memtrial):
+    Path("conf/system").mkdir(parents=True)
+    Path("conf/config.yaml").write_text("learning_rate: 0.1")
+    Path("conf/system/bm25.yaml").write_text("\ufeff_target_: memtrial.systems.bm25.BM25\r\ntop_k: 2\r\n", "utf-8")
+    assert yaml.safe_load(memtrial("run", "system=bm25", "--cfg").ok().out)["system"]["top_k"] == 2
+    Path("conf/system/bm25.yaml").write_text("top_k: [")
+    memtrial("run", "system=bm25").refused("bm25.yaml")
+
+
+def test_only_what_can_change_a_result_is_recorded(memtrial):
+    dataset = locomo_file(conversation(("Cat?", "Mochi")))
+    memtrial("run", *dataset, "out=a").ok()
+    moved = Path("own.json").rename("moved.json").resolve()
+    memtrial(
+        "run", "dataset=locomo", f"dataset.path={moved}", "concurrency=1", "budget=3", "provider=groq", "out=b"
+    ).ok()
+    assert sums("a") == sums("b")
+    assert not {"provider", "prompt", "budget", "concurrency", "out"} & set(
+        yaml.safe_load(Path("a/config.yaml").read_text())
+    )
+
+
+def test_dotenv_is_found_above_and_yields_to_the_environment(memtrial):
+    Path("../.env").write_bytes(
+        b"\xef\xbb\xbfOPENAI_API_BASE=http://127.0.0.1:1/v1\r\nGROQ_API_KEY=a${b}\r\nLLM_API_KEY=x"
+    )
+    os.environ.update(LLM_API_KEY="mine", OPENAI_BASE_URL="")
+    assert "base_url: http://127.0.0.1:1/v1" in memtrial("run", "--cfg").ok().out
+    assert (os.environ["GROQ_API_KEY"], os.environ["LLM_API_KEY"]) == ("a${b}", "mine")

@@ -1,0 +1,53 @@
+"""The docs say what the program does."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+import yaml
+from support import ROOT
+
+from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_mapping
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+
+
+def commands(page):
+    """Fenced `sh` blocks are offline; commands that need a key or a download are indented instead."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("memtrial ")]
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_the_offline_commands_run(memtrial, page):
+    shutil.copytree(ROOT / "results", "results")
+    for command in commands(page):
+        memtrial(*command).ok()
+
+
+def test_the_sample_runs_compose():
+    entries = [e for block in blocks(ROOT / "docs/pipeline.md", "yaml") for e in yaml.safe_load(block)["runs"].values()]
+    runs = [Composer().run(from_mapping(entry)) for entry in entries]
+    assert [run.dataset.name for run in runs] == ["synthetic"] + ["locomo"] * 4
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_headline_table_is_the_committed_one():
+    def rows(file):
+        cells = [[cell.strip() for cell in line.split("|")[2:-1]] for line in file.read_text("utf-8").splitlines()]
+        return [(*row[:3], row[-1]) for row in cells if row[:1] in (["claim"], ["computed"])]
+
+    shown = rows(ROOT / "README.md")
+    assert len(shown) == 9
+    assert set(shown) <= set(rows(ROOT / "results/locomo-full-context/against-claims.md"))

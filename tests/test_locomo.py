@@ -1,0 +1,121 @@
+"""The published study and protocol, on the real files."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+from support import KEY, ROOT, SHARED, metrics, needs_mirror, needs_reference, read_json, sums
+
+from memtrial.config.compose import Composer
+from memtrial.config.study import study_names
+from memtrial.sums import write_sums
+
+STUDY = ROOT / "results/locomo-full-context"
+
+
+def expected():
+    return read_json(SHARED / "expected/locomo-full-context.json")
+
+
+def assert_agrees(found, wanted):
+    for key, value in wanted.items():
+        if isinstance(value, dict):
+            assert_agrees(found[key], value)
+        else:
+            assert found[key] == pytest.approx(value, abs=1e-10), key
+
+
+@needs_mirror
+@pytest.mark.parametrize("study", study_names())
+def test_a_study_rebuilds_to_what_is_committed(memtrial, mirror, study):
+    shown = memtrial("reproduce", study, "--out", "a").ok().out
+    for file in Path("a").rglob("SHA256SUMS"):
+        assert file.read_text() == sums(ROOT / "results" / study / file.parent.relative_to("a"))
+    assert shown.count("checked, matches the published hash") == (4 if study == STUDY.name else 0)
+
+
+@needs_reference
+def test_the_committed_metrics_agree_with_independent_values():
+    for name, wanted in expected()["runs"].items():
+        assert f"{wanted.pop('sha256')}  eval_results.json" in sums(STUDY / name)
+        del wanted["score_without_99_faulty_golds"]
+        assert_agrees(metrics(STUDY / name), wanted)
+
+
+@needs_mirror
+@needs_reference
+def test_contexts_have_the_published_bytes(mirror):
+    episodes = Composer().run(["dataset=locomo"]).dataset.episodes()
+    texts = {episode.id: "\n".join(line.text for line in episode.history.transcript) for episode in episodes}
+    found = {id: {"sha256": hashlib.sha256(t.encode()).hexdigest(), "words": len(t.split())} for id, t in texts.items()}
+    assert found == expected()["contexts"]
+
+
+def test_verify_holds_a_resealed_result_to_the_published_hash(memtrial):
+    folder = Path(shutil.copytree(STUDY / "gpt-4o-mini-cot", "a"))
+    memtrial("verify").ok()
+    (folder / "eval_results.json").write_text("{}")
+    write_sums(folder, ["config.yaml", "metrics.json", "eval_results.json"])
+    result = memtrial("verify")
+    assert (result.status, "but published as 08212320" in result.out) == (1, True)
+
+
+def test_without_the_pinned_files_the_study_is_refused_or_shown_as_committed(memtrial):
+    memtrial("reproduce", STUDY.name, "--out", "a").refused("MEMTRIAL_MIRROR")
+    memtrial("reproduce", "nope").refused(STUDY.name)
+    shutil.copytree(STUDY, "a")
+    shown = memtrial("reproduce", STUDY.name, "--out", "a", "--or-committed").ok().out
+    assert "shown as committed" in shown.splitlines()[0]
+    assert "92.62" in shown
+    assert "checked" not in shown
+
+
+@pytest.fixture
+def reference_provider():
+    command = [sys.executable, SHARED / "tools/fake_provider.py", f"--key={KEY}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield server.stdout.readline().strip()
+        server.kill()
+
+
+@needs_mirror
+@needs_reference
+@pytest.mark.parametrize("prompt", ["memos", "cot"])
+def test_the_published_protocol_sends_the_published_prompts(memtrial, mirror, reference_provider, prompt, tmp_path):
+    os.environ.update(OPENROUTER_API_KEY=KEY, OPENAI_API_KEY="comes second")
+    flags = f"--answer-model gpt-4o-mini --answer-prompt answer_prompt_{prompt} --concurrency 64 --output-dir a"
+    memtrial("full-context", *flags.split(), "--base-url", reference_provider).ok()
+    os.environ["OPENAI_API_KEY"] = KEY
+    protocol = f"dataset=locomo system=full_context model=gpt-4o-mini prompt={prompt} judge=locomo out=b"
+    memtrial("run", *protocol.split(), f"provider.base_url={reference_provider}").ok()
+    with urllib.request.urlopen(reference_provider.replace("/v1", "/stats")) as response:
+        stats = json.load(response)
+    assert stats["answer_prompts_sha256"] == expected()["answer_prompts_sha256"][prompt]
+    assert (stats["answers"], stats["verdicts"]) == (1529, 3 * 1529)
+    assert stats["answer_cached_tokens"] / stats["answer_tokens"] > 0.965
+    assert metrics("a")["score"] == 1147 / 1540
+    assert sums("a") == sums("b")
+    assert sum(file.stat().st_size for file in tmp_path.rglob("*")) < 15e6
+
+
+@needs_mirror
+def test_the_published_flags_reach_the_run(memtrial, mirror, provider):
+    os.environ["LLM_API_KEY"] = KEY
+    flags = ["full-context", "--answer-model", "v/m:1", "--output-dir", "a", "--base-url", provider.url]
+    memtrial(*flags, "--answer-prompt", "nope").refused("cot", "memos")
+    memtrial(*flags, "--budget", "1").refused("price")
+    memtrial(*flags, "--judge-model", "j", "--num-judge-runs", "2", "--limit", "3", "--answer-prompt", "zep").ok()
+    assert [call.body["model"] for call in provider.calls] == ["v/m:1"] * 3 + ["j"] * 6
+    assert read_json("a/eval_results.json")["metadata"]["answer_prompt"] == "answer_prompt_zep"
+
+
+@needs_mirror
+def test_a_copy_of_a_pinned_prompt_renders_the_same(memtrial, mirror):
+    memtrial("prompt", "prompt=cot", "--copy", "mine").ok()
+    assert memtrial("prompt", "prompt=mine").ok().out == memtrial("prompt", "prompt=cot").ok().out

@@ -1,0 +1,119 @@
+import csv
+import json
+import sys
+from pathlib import Path
+
+import pytest
+from stand_in import error
+from support import conversation, locomo_file, read_json, read_lines, shell, sums
+
+from memtrial.files import replacing
+
+
+@pytest.fixture
+def run(memtrial):
+    memtrial("run", "dataset.limit=20", "out=a").ok()
+    return Path("a")
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "config.yaml", ".env"])
+def test_a_folder_with_other_files_is_never_overwritten(memtrial, paid, provider, name):
+    Path("mine").mkdir()
+    Path("mine", name).write_text("keep: me")
+    memtrial("run", *paid, "out=mine").refused("not a run folder")
+    memtrial("run", *paid, f"out=mine/{name}/below").refused("Cannot write")
+    assert [(path.name, path.read_text()) for path in Path("mine").iterdir()] == [(name, "keep: me")]
+    assert not provider.calls
+
+
+def test_a_failed_write_leaves_the_old_file():
+    Path("f").write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(Path("f")) as file:
+        file.write(b"new")
+        raise ZeroDivisionError
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("f", "old")]
+
+
+def test_an_incomplete_run_leaves_no_stale_file_of_the_run_before(memtrial, run, paid, provider):
+    provider.script = lambda call: error(402, None)
+    assert memtrial("run", *paid, "out=a").status == 3
+    assert not (run / "eval_results.json").exists()
+    memtrial("verify", run).ok()
+
+
+def test_a_context_is_stored_once(run):
+    assert [len(line["contexts"]) for line in read_lines(run / "contexts.jsonl")] == [1, 1]
+    assert "=== Session 8" not in (run / "answers.jsonl").read_text()
+
+
+def test_verify_names_a_changed_or_lost_file_but_passes_one_not_built(memtrial, run):
+    assert "6 files intact" in memtrial("verify").ok().out
+    (run / "answers.jsonl").unlink()
+    assert "not built: a: answers.jsonl" in memtrial("verify").ok().out
+    (run / "scores.jsonl").write_text("")
+    (run / "metrics.json").unlink()
+    result = memtrial("verify")
+    assert result.status == 1
+    assert "MISMATCH: a/scores.jsonl" in result.out
+    assert "MISMATCH: a/metrics.json" in result.out
+
+
+@pytest.mark.parametrize("content", [None, "", "rubbish"])
+def test_verify_is_not_fooled_by_losing_the_sums(memtrial, run, content):
+    (run / "SHA256SUMS").unlink()
+    if content is not None:
+        (run / "SHA256SUMS").write_text(content)
+    assert memtrial("verify").status == 1
+
+
+def test_verify_with_nothing_to_check_does_not_pass(memtrial):
+    memtrial("verify").refused("no SHA256SUMS")
+
+
+def test_a_newer_format_is_refused(memtrial, run):
+    (run / "config.yaml").write_text("memtrial_format: 2")
+    memtrial("export", run, "--format", "csv", "--out", "x.csv").refused("newer memtrial")
+
+
+def test_export_to_answer_results(memtrial, paid, provider):
+    provider.script = lambda call: error(400, "strange") if call.question == "Dog?" else None
+    dataset = locomo_file(conversation(("Cat?", "Mochi"), ("Dog?", "é")))
+    memtrial("run", *paid[:2], *dataset, "allow_failed=1", "out=a").ok()
+    assert "incomplete" in memtrial("export", "a", "--format", "answer_results.json", "--out", "x.json").ok().err
+    first, second = rows = read_json("x.json")
+    assert Path("x.json").read_text("utf-8") == json.dumps(rows, indent=2, ensure_ascii=False)
+    assert first == {
+        "question_id": "locomo_0_qa0",
+        "question": "Cat?",
+        "golden_answer": "Mochi",
+        "generated_answer": "Cat?",
+        "formatted_context": "=== Session 1 (1:56 pm on 8 May, 2023) ===\n[13:56:00] Ada: My cat is called Mochi.\n",
+        "category": "4",
+        "conversation_id": "locomo_0",
+        "prompt_tokens": len(provider.calls[0].prompt) // 4,
+        "completion_tokens": 5,
+    }
+    assert (second["generated_answer"], second["status"]) == (None, "rejected")
+    memtrial("export", "a", "--format", "eval_results", "--out", "x.json").refused("incomplete")
+
+
+def test_export_to_csv_keeps_text_as_text(memtrial):
+    memtrial("run", *locomo_file(conversation(("=1+1", "007"), ('a,"b"\nc', "NA"))), "out=a").ok()
+    memtrial("export", "a", "--format", "CSV", "--out", "x.csv").ok()
+    with Path("x.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["question"], row["gold"], row["score"]) for row in csv.DictReader(file)]
+    assert rows == [("'=1+1", "007", "0.0"), ('a,"b"\nc', "NA", "0.0")]
+
+
+def test_export_refuses_bad_usage(memtrial, run):
+    before = sums(run)
+    memtrial("export", run, "--format", "xml", "--out", "x").refused("answer_results, csv")
+    memtrial("export", ".", "--format", "csv", "--out", "x").refused("not a run folder")
+    memtrial("export", run, "--format", "csv", "--out", run / "SHA256SUMS").refused("part of the run")
+    assert sums(run) == before
+
+
+def test_help_imports_nothing_heavy():
+    imports = shell(sys.executable, "-X", "importtime", "-m", "memtrial", "run", "--help").ok()
+    assert "example:" in imports.out
+    assert not [name for name in ("hydra", "openai", "pandas", "pydantic", "scipy", "rich") if name in imports.err]
