@@ -24,7 +24,7 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("memtrial ")]
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_offline_commands_run(memtrial, page):
     shutil.copytree(ROOT / "results", "results")
     for command in commands(page):
