@@ -70,7 +70,7 @@ stages:
       - results/tables: {cache: false}
 
   reproduce:
-    foreach: [locomo-full-context, locomo-baselines]
+    foreach: [locomo-full-context, locomo-baselines, masbench]
     do:
       desc: Rebuild a study on downloaded data. It depends on the pins, so a clone with no network is up to date.
       cmd: memtrial reproduce ${item}

@@ -55,7 +55,7 @@ class Bench:
             "answer": run.prompt.text,
             "system": run.judge.system_prompt.text,
             "judge": run.judge.user_prompt.text,
-            "contexts": {e.id: "\n".join(line.text for line in e.history.transcript) for e in episodes},
+            "contexts": {e.id: e.history.text for e in episodes},
             "questions": [(e.id, q.text, q.golds[0]) for e in episodes for q in e.questions],
         }
         (scratch / "job.json").write_text(json.dumps(job))
@@ -85,17 +85,21 @@ class Bench:
 
     def measure(self, arguments: list[str], url: str) -> Measured:
         cache = self.scratch / f"cache-{url.rpartition(':')[2].partition('/')[0]}"
-        environment = os.environ | {"OPENAI_API_KEY": "none", "MEMTRIAL_CACHE": str(cache)}
         started = time.monotonic()
-        command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        cpu, memory, written = watched(arguments, {"OPENAI_API_KEY": "none", "MEMTRIAL_CACHE": str(cache)})
         wall = time.monotonic() - started
-        if done.returncode:
-            sys.exit(done.stderr)
         with urllib.request.urlopen(url.replace("/v1", "/stats")) as response:
             stats = json.load(response)
-        cpu, memory, written = json.loads(done.stdout)
         return Measured(wall, cpu, memory, written, 100 * stats["answer_cached_tokens"] / stats["answer_tokens"])
+
+
+def watched(arguments: list[str], variables: dict[str, str]) -> list[float]:
+    """CPU seconds, peak MiB and MB written of a Python command."""
+    command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return list(json.loads(done.stdout))
 
 
 def tenfold(locomo: Path) -> Iterator[dict[str, Any]]:

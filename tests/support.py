@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import socket
@@ -86,3 +87,28 @@ def write_judge_prompts(folder):
     """Prompts of our own, so that the LLM judge can be tested without the pinned ones."""
     (folder / "system.txt").write_text("Grade it.")
     (folder / "user.txt").write_text("Question: {question}\nGold: {golden_answer}\nSaid: {generated_answer}")
+
+
+def episode(first_id, *pairs, context="0. The sky is green.\n1. Grass is blue.", **metadata):
+    """A row in MemoryAgentBench's layout, of (question, gold) pairs."""
+    return {
+        "context": context,
+        "questions": [question for question, _ in pairs],
+        "answers": [gold if isinstance(gold, list) else [gold] for _, gold in pairs],
+        "metadata": {"qa_pair_ids": [f"{first_id}_no{n}" for n in range(len(pairs))], **metadata},
+    }
+
+
+def bench_file(*rows, name="bench.json"):
+    Path(name).write_text(json.dumps(rows), "utf-8")
+    return ["dataset=memoryagentbench", f"dataset.path={name}"]
+
+
+def stand_in_pin(option, content, suffix):
+    """Overrides that pin a file of our own in the place of someone else's."""
+    folder, sha256 = Path("pins"), hashlib.sha256(content.encode()).hexdigest()
+    folder.mkdir(exist_ok=True)
+    (folder / sha256).write_text(content, "utf-8")
+    (folder / "SHA256SUMS").write_text("".join(f"{f.name}  {f.name}\n" for f in folder.glob("[0-9a-f]" * 64)))
+    os.environ["MEMTRIAL_MIRROR"] = str(folder.resolve())
+    return [f"{option}.sha256='{sha256}'", f"{option}.url='https://pins.invalid/file.{suffix}'"]

@@ -11,7 +11,7 @@ from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments, from_mapping
 from memtrial.config.run import GROUPS
 
-REQUIRED = {"model=chat": ["model.name=any"]}
+REQUIRED = {"model=chat": ["model.name=any"], "system=custom": ["system._target_=any.Class"]}
 
 
 @pytest.mark.parametrize(
@@ -20,7 +20,7 @@ REQUIRED = {"model=chat": ["model.name=any"]}
 def test_every_config_builds(choice):
     group, name = choice.split("=")
     run = Composer().run([choice, *REQUIRED.get(choice, [])])
-    assert getattr(run, group).name in (name, "any")
+    assert getattr(run, group).name in (name, "any", "gpt-4o-mini")
 
 
 def test_the_published_grid_is_an_experiment():
@@ -61,7 +61,8 @@ def test_the_published_grid_is_an_experiment():
         ("shard=2 shards=2", ["shards count from 0"]),
         ("shards=13", ["12"]),
         ("system._target_=no.such.Thing", ["cannot import"]),
-        ("system._target_=os.getcwd", ["must name a class"]),
+        ("system._target_=os.getcwd", ["has no reset or ingest or query"]),
+        ("judge._target_=os.getcwd", ["must name a class"]),
         ("provider.base_url=localhost:8000", ["http://"]),
         ("hydra.run.dir=x", ["out=DIR"]),
         ("~system", ["Choose a system"]),

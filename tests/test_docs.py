@@ -26,7 +26,8 @@ def commands(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_offline_commands_run(memtrial, page):
-    shutil.copytree(ROOT / "results", "results")
+    shutil.copytree(ROOT / "results", "results", ignore=shutil.ignore_patterns("*.jsonl"))
+    shutil.copytree(ROOT / "examples", "examples")
     for command in commands(page):
         memtrial(*command).ok()
 

@@ -141,6 +141,18 @@ def test_an_incomplete_stage_fails_unless_allowed(clone, paid_entry, provider):
     assert "more than allow_failed" in dvc("repro").err
 
 
+def test_editing_an_agent_or_what_it_imports_reruns_it(clone):
+    Path("mine.py").write_text("from helper import Agent")
+    Path("helper.py").write_text((ROOT / "examples/keyword_agent.py").read_text().replace("KeywordAgent", "Agent"))
+    set_runs(a={"system": "custom", "set": {"system": {"_target_": "mine.Agent", "keep": 2}}})
+    repro()
+    assert repro() == set()
+    assert metrics("results/runs/a")["score"] > 0
+    Path("helper.py").write_text(Path("helper.py").read_text().replace('"\\n".join(self.retrieve(question))', '"?"'))
+    assert "answer@a" in repro()
+    assert metrics("results/runs/a")["score"] == 0
+
+
 def test_a_runs_budget_covers_both_its_stages(memtrial, paid_entry, provider):
     write_judge_prompts(Path())
     price = {"input": 0, "output": 2000, "longest_output": 5}  # a cent a call

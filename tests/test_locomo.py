@@ -52,7 +52,7 @@ def test_the_committed_metrics_agree_with_independent_values():
 @needs_reference
 def test_contexts_have_the_published_bytes(mirror):
     episodes = Composer().run(["dataset=locomo"]).dataset.episodes()
-    texts = {episode.id: "\n".join(line.text for line in episode.history.transcript) for episode in episodes}
+    texts = {episode.id: episode.history.text for episode in episodes}
     found = {id: {"sha256": hashlib.sha256(t.encode()).hexdigest(), "words": len(t.split())} for id, t in texts.items()}
     assert found == expected()["contexts"]
 

@@ -9,7 +9,7 @@ from support import conversation, locomo_file, metrics, read_lines
 from memtrial.analysis.intervals import mean_with_interval
 from memtrial.analysis.overlap import token_f1
 from memtrial.judges.lexical import contains
-from memtrial.judges.locomo import read_verdict
+from memtrial.judges.verdicts import read_label
 from memtrial.llm.messages import Reply
 from memtrial.models.chat import read_answer
 
@@ -59,7 +59,7 @@ def test_token_f1_takes_the_best_gold():
     ],
 )
 def test_only_a_clear_verdict_is_read(reply, verdict):
-    assert read_verdict(Reply(reply)) == verdict
+    assert read_label(Reply(reply)) == verdict
 
 
 @pytest.mark.parametrize(

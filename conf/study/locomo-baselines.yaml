@@ -1,5 +1,6 @@
 # The four controls on all of LoCoMo, with no LLM. Every option is spelled out here,
 # so that a new default elsewhere in conf/ does not move the study.
+kind: locomo
 runs:
   none:
     config: &control
@@ -15,4 +16,4 @@ runs:
   oracle:
     config: {<<: *control, system: oracle}
 with_claims: false # those are scores from an LLM judge
-columns: [run, score, interval, n, token_f1, evidence_recall, context_tokens]
+columns: [run, score, interval, n, token_f1, evidence_recall, hit_rate, k, context_tokens]

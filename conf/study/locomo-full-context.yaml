@@ -1,5 +1,6 @@
 # The full-context baseline of dial481/locomo-audit (CC BY-NC 4.0), rebuilt from its answers and verdicts.
 # Each eval_results.json that memtrial writes must have the hash of the published one.
+kind: locomo
 runs:
   gpt-4o-mini-memos:
     config: {dataset: locomo, system: full_context}

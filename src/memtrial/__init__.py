@@ -1,4 +1,28 @@
 """Memory benchmarks for LLM agents, with intervals, rebuilt from a commit."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from memtrial.chunks import chunk_text
+from memtrial.errors import MemtrialError
+
+if TYPE_CHECKING:
+    from memtrial.library import MemoryAgentBench, evaluate_exact_match, evaluate_recall_at_5, evaluate_summary_match
+
 __version__ = "0.1.0"
-__all__ = ["__version__"]
+__all__ = [
+    "MemoryAgentBench",
+    "MemtrialError",
+    "__version__",
+    "chunk_text",
+    "evaluate_exact_match",
+    "evaluate_recall_at_5",
+    "evaluate_summary_match",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The library is imported on first use, so that the command starts quickly."""
+    if name in __all__:
+        return getattr(importlib.import_module("memtrial.library"), name)
+    raise AttributeError(f"module 'memtrial' has no attribute {name!r}")

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from functools import cache
 
 # C0 and C1 controls but for the newline, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -22,3 +23,9 @@ def say(message: str) -> None:
 
 def warn(message: str) -> None:
     say(f"warning: {message}")
+
+
+@cache
+def warn_once(message: str) -> None:
+    """For a file that a run reads twice."""
+    warn(message)

@@ -1,8 +1,11 @@
 """The base of everything that a YAML file under conf/ configures."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from memtrial.errors import UsageError
 
 
 def _not_a_truth_value(value: Any) -> Any:
@@ -33,6 +36,16 @@ class Part(Options):
     def record(self) -> dict[str, Any]:
         """The settings that can change a result, for config.yaml."""
         return self.model_dump(mode="json")
+
+
+Built = TypeVar("Built", bound=Options)
+
+
+def build_options(kind: type[Built], values: Mapping[str, Any], prefix: str = "") -> Built:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as error:
+        raise UsageError(f"{describe(error, prefix)}.") from None
 
 
 def describe(error: ValidationError, prefix: str = "") -> str:

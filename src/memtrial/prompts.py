@@ -1,9 +1,10 @@
 """Prompt templates: plain text, in which only the named placeholders mean anything."""
 
 import re
+import string
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -12,23 +13,29 @@ from memtrial.files import read_text, read_yaml, sha256_of_text
 from memtrial.parts import Count, Options, Part
 from memtrial.pins import Pin
 from memtrial.places import conf_file
+from memtrial.python_strings import string_in_source
 
 
 class Template(Options):
-    """Text from a file of the user's, or else from one key of a pinned YAML file."""
+    """Text from a file of the user's, or else from one key of a pinned YAML or Python file."""
 
     file: str | None = Field(None, exclude=True)
     pin: Pin | None = Field(None, exclude=True)
     key: str | None = Field(None, exclude=True)
+    # How the pinned text writes a placeholder: {name}; as for str.format, perhaps with no names; or <name>.
+    spelling: Literal["braces", "format", "angles"] = Field("braces", exclude=True)
 
     @cached_property
     def text(self) -> str:
         if self.file is not None:
             return read_text(self.path)
         pin, key = self._pinned()
-        value = read_yaml(pin.locate())
-        for step in key.split("."):
-            value = value.get(step) if isinstance(value, dict) else None
+        if pin.url.endswith(".py"):
+            value = string_in_source(read_text(pin.locate()), key)
+        else:
+            value = read_yaml(pin.locate())
+            for step in key.split("."):
+                value = value.get(step) if isinstance(value, dict) else None
         if not isinstance(value, str):
             raise UsageError(f"{pin.url} has no prompt under the key {key}.")
         return value
@@ -49,9 +56,9 @@ class Template(Options):
 
     def require(self, *names: str) -> None:
         """Read the text, and insist on these placeholders."""
-        text = self.text
+        found = self._split(names)[1::2]
         for name in names:
-            if f"{{{name}}}" not in text:
+            if name not in found:
                 source = self.key if self.file is None else self.path
                 raise UsageError(f"The prompt {source} has no {{{name}}}. Add it where the {name} belongs.")
 
@@ -60,13 +67,32 @@ class Template(Options):
 
         It takes one pass, so a placeholder inside a value stays as typed.
         """
-        pieces = re.split(r"\{(" + "|".join(values) + r")\}", self.text)
-        return tuple(values[piece] if index % 2 else piece for index, piece in enumerate(pieces))
+        return tuple(values[piece] if index % 2 else piece for index, piece in enumerate(self._split(tuple(values))))
+
+    def _split(self, names: tuple[str, ...]) -> list[str]:
+        """Text and names in turn. Placeholders with no name take the names in order."""
+        spelling = self.spelling if self.file is None else "braces"
+        if spelling != "format":
+            pattern = "<({})>" if spelling == "angles" else r"\{{({})\}}"
+            return re.split(pattern.format("|".join(names) or "(?!)"), self.text)
+        pieces, unnamed = [""], iter(names)
+        for text, name, _, _ in string.Formatter().parse(self.text):
+            pieces[-1] += text
+            if name is not None:
+                pieces += [name or next(unnamed, ""), ""]
+        return pieces
 
     def _pinned(self) -> tuple[Pin, str]:
         if self.pin is None or self.key is None:
             raise UsageError("A prompt needs either `file`, or both `pin` and `key`.")
         return self.pin, self.key
+
+
+def templates(options: Options) -> dict[tuple[str, ...], Template]:
+    """Each template among the options, also one level down, by its path of keys."""
+    found: dict[tuple[str, ...], Any] = {(name,): value for name, value in options}
+    found |= {(name, key): each for name, value in options if isinstance(value, dict) for key, each in value.items()}
+    return {path: value for path, value in found.items() if isinstance(value, Template)}
 
 
 class Prompt(Part, Template):

@@ -1,7 +1,9 @@
 """The nouns that every part of memtrial shares."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 OK = "ok"
 # LoCoMo's files, and the result files that descend from them, give categories as these numbers.
@@ -34,8 +36,12 @@ class Passage:
 class History:
     """All that a memory system is shown of an episode: no gold, evidence or category."""
 
-    turns: tuple[Turn, ...]
+    turns: tuple[Turn, ...]  # of a conversation; or the chunks of a document, which have no speaker
     transcript: tuple[Passage, ...]  # the lines of the whole episode, as its benchmark lays them out
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.transcript)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +51,13 @@ class Question:
     golds: tuple[str, ...]
     category: str
     evidence: tuple[str, ...] = ()  # ids of the turns that hold the answer
+    framed: str | None = None  # the text with its date or its benchmark's instruction, if it has one
+    grading: dict[str, Any] = field(default_factory=dict)  # for judges only, such as a rubric
+
+    @property
+    def asked(self) -> str:
+        """What a model or agent is asked. A search gets the bare text."""
+        return self.framed or self.text
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +67,16 @@ class Episode:
     id: str
     history: History
     questions: tuple[Question, ...]
+    cluster: str | None = None  # the same for episodes that share a context, and so are not independent
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    """What a system gave for one question: passages for our model to read, or an answer of its own."""
+
+    status: str = OK
+    passages: Sequence[Passage] = ()
+    answer: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,10 +94,14 @@ class Answer:
     model: str | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    context: int  # index into the episode's line of contexts.jsonl
-    context_tokens: int
-    context_words: int
-    evidence_recall: float | None
+    # These are None where the system does not show what it retrieved.
+    context: int | None = None  # index into the episode's line of contexts.jsonl
+    context_tokens: int | None = None
+    context_words: int | None = None
+    passages: int | None = None
+    evidence_recall: float | None = None
+    cluster: str | None = None
+    grading: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,7 @@
 """Words and token counts, the same for every part that compares or measures text."""
 
 import re
+import string
 import unicodedata
 
 CHARACTERS_PER_TOKEN = 4
@@ -12,6 +13,7 @@ _STOPWORDS = _ARTICLES | frozenset(
 )
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words
 _WORD = re.compile(rf"\d+(?:[.:]\d+)+|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
@@ -33,3 +35,9 @@ def keywords(text: str) -> list[str]:
 def estimate_tokens(characters: int) -> int:
     """A count that needs no vocabulary, and so is the same for every model and machine."""
     return characters // CHARACTERS_PER_TOKEN
+
+
+def squad_normalized(text: str, dropped: str = "a|an|the") -> str:
+    """As the benchmarks' own scorers have it: ASCII punctuation vanishes, so "U.S." is "us"."""
+    bare = text.lower().translate(_WITHOUT_PUNCTUATION)
+    return " ".join(re.sub(rf"\b({dropped})\b", " ", bare).split())

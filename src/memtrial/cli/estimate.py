@@ -36,12 +36,14 @@ def main(options: Namespace) -> int:
 
 
 def _unknowns(cost: Estimate) -> list[str]:
+    agent = ["What your system spends by itself, and how much text it retrieves."] if cost.agent_pending else []
     if not cost.calls:
-        return []
+        return agent
     return [
+        *agent,
         *(f"The price of {model}. Give .price.input and .price.output." for model in sorted(cost.unpriced)),
         "How long replies are. Low takes one token, and high three times what is typical of the prompt.",
         "Whether the provider's prefix cache serves each shared context. Low takes all, and high none.",
         "The answers that the judge will read, which are taken to be short.",
-        "Exact token counts (four characters each here), and second attempts at unreadable replies.",
+        "Exact token counts (four characters each here), and calls that depend on a reply, such as second attempts.",
     ]

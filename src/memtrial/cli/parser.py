@@ -53,7 +53,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     prompt.add_argument("--copy", metavar="NAME", help="copy the template to conf/prompt/NAME.txt, to edit")
 
     reproduce = command("reproduce", "rebuild a study from its pinned inputs", "locomo-full-context")
-    reproduce.add_argument("study", metavar="STUDY", help="locomo-full-context or locomo-baselines")
+    reproduce.add_argument("study", metavar="STUDY", help="locomo-full-context, locomo-baselines or masbench")
     reproduce.add_argument("--out", metavar="DIR", type=Path, help="default: results/STUDY")
     reproduce.add_argument(
         "--or-committed", action="store_true", help="show the committed table if the inputs cannot be had"
@@ -68,7 +68,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
     export = command("export", "write a run in an outside format", "results/runs/bm25 --format csv --out bm25.csv")
     export.add_argument("run", metavar="RUN", type=Path, help="a run folder")
-    export.add_argument("--format", required=True, help="answer_results, csv or eval_results")
+    export.add_argument("--format", required=True, help="answer_results, csv, eval_results or masbench")
     export.add_argument("--out", metavar="FILE", type=Path, required=True)
 
     verify = command("verify", "check every SHA256SUMS, and the published hashes", "results")

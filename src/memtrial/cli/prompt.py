@@ -1,15 +1,20 @@
 import re
 import sys
 from argparse import Namespace
+from contextlib import closing
 
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments
 from memtrial.console import printable, say
 from memtrial.errors import DONE, UsageError
 from memtrial.files import write_text, yaml_text
+from memtrial.llm.store import ReplyStore
 from memtrial.places import STUDY_CONF
 from memtrial.prompts import Prompt
-from memtrial.stages.contexts import questions_in_context
+from memtrial.records import Recalled
+from memtrial.stages.agent import AgentOutputs
+from memtrial.stages.contexts import Context, questions_in_context
+from memtrial.systems.base import Agent
 
 
 def main(options: Namespace) -> int:
@@ -18,10 +23,18 @@ def main(options: Namespace) -> int:
     if options.copy:
         _copy(run.prompt, options.copy)
         return DONE
-    asked = next((a for a in questions_in_context(run) if options.question in (None, a.question.id)), None)
+    from_agent: dict[str, Recalled] = {}
+    if isinstance(run.system, Agent):
+        with closing(ReplyStore()) as store:
+            AgentOutputs(run, run.system, store, from_agent).load()
+    asked = next(
+        (a for a in questions_in_context(run, None, from_agent) if options.question in (None, a.question.id)), None
+    )
     if asked is None:
         raise UsageError(f"This run has no question {options.question!r}. Ids look like {run.dataset.chosen[0].id}.")
-    text = "".join(run.prompt.fill(context=asked.context.text, question=asked.question.text))
+    if not isinstance(asked.context, Context):
+        raise UsageError("This system gives a prompt only if it has retrieve(), and has been run on this question.")
+    text = "".join(run.prompt.fill(context=asked.context.text, question=asked.question.asked))
     say(f"The prompt {run.prompt.name}, for {asked.question.id}:")
     # A pipe gets the exact text, so that it can be hashed.
     sys.stdout.write(printable(text) if sys.stdout.isatty() else text)

@@ -1,8 +1,9 @@
 from argparse import Namespace
 
 from memtrial.errors import DONE, UsageError
-from memtrial.render import run_tables, terminal
+from memtrial.render import terminal
 from memtrial.stages import pipeline
+from memtrial.stages.tables import build_tables
 
 _OF_ONE_RUN = ("answer", "judge", "aggregate")
 
@@ -11,7 +12,7 @@ def main(options: Namespace) -> int:
     if (options.stage in _OF_ONE_RUN) != (options.name is not None):
         raise UsageError(f"The stages {', '.join(_OF_ONE_RUN)} take the name of a run, and the others take none.")
     if options.stage == "show":
-        terminal.show(run_tables.overall(pipeline.study_runs()))
+        terminal.show(build_tables(pipeline.study_runs())["overall"])
     else:
         getattr(pipeline, options.stage)(*filter(None, [options.name]))
     return DONE

@@ -27,6 +27,7 @@ from memtrial.places import BUNDLED_CONF, STUDY_CONF
 # Not "config", which the conf/ of any other Hydra project in the working folder would replace.
 PRIMARY = "memtrial"
 MOST_JOBS = 1000
+_PLUMBING = ("hydra", "_target_", "pin", "upstream", "exports", "titles", "templates", "hashes", "url")
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,9 @@ class Composer:
                 break
             choice = config.hydra.runtime.choices.get(step) if section is config else None
             section, owner = inner, f"{step}={choice}" if choice else step
-        valid = ", ".join(str(name) for name in section if name not in ("hydra", "_target_", "pin"))
-        return UsageError(f"{key} is not an option of {owner}, which has {valid or 'none'}.")
+        valid = ", ".join(str(name) for name in section if name not in _PLUMBING)
+        hint = f" An argument of your class is passed as +{key}=VALUE." if owner == "system=custom" else ""
+        return UsageError(f"{key} is not an option of {owner}, which has {valid or 'none'}.{hint}")
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from hydra.errors import HydraException
 from memtrial.config.run import GROUPS
 from memtrial.errors import UsageError
 
-_TEXT_OPTIONS = frozenset(("out", "path", "file", "name", "base_url"))
+_TEXT_OPTIONS = frozenset(("out", "path", "file", "name", "base_url", "sheet"))
 _KEY = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w.@/-]*")
 _JUDGE_PROVIDER = "+provider@judge.provider"
 CHOICES = (*GROUPS, "experiment")
@@ -35,7 +35,10 @@ def from_mapping(entry: Mapping[str, Any]) -> list[str]:
         if key == "set":
             if not isinstance(value, dict | None):
                 raise UsageError("`set` must be a mapping, such as set: {system: {top_k: 3}}.")
-            overrides += [f"{name}={literal(option)}" for name, option in _flatten(value or {})]
+            for name, option in _flatten(value or {}):
+                # A user's class has options that no config lists.
+                adding = "++" if name.startswith("system.") and entry.get("system") == "custom" else ""
+                overrides.append(f"{adding}{name}={literal(option)}")
         elif key in CHOICES and not isinstance(value, str):
             raise UsageError(
                 f"`{key}` must be the name of a config, not {value!r}. "
@@ -62,7 +65,11 @@ def _with_groups(overrides: list[str]) -> list[str]:
 def _value(key: str, value: str, sweep: bool) -> str:
     if key.lstrip("+~").startswith("hydra"):
         return value
-    is_text = key == "judge.model" or key.lstrip("+").rpartition(".")[2] in _TEXT_OPTIONS
+    is_text = (
+        key == "judge.model"
+        or key.startswith("dataset.columns.")
+        or key.lstrip("+").rpartition(".")[2] in _TEXT_OPTIONS
+    )
     hydra_quoted = value[:1] in ("'", '"') and value[-1] == value[0]
     if "${" not in value and (not is_text or hydra_quoted or value == "null") and _parses(value):
         return value

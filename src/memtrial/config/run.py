@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from hydra.utils import get_object
-from pydantic import ValidationError, model_validator
+from pydantic import model_validator
 
 from memtrial.datasets.base import Dataset
 from memtrial.errors import UsageError
@@ -12,10 +12,13 @@ from memtrial.judges.base import Judge
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.provider import Provider
 from memtrial.models.base import Model
-from memtrial.parts import Amount, Count, Index, Options, Part, describe
+from memtrial.models.extractive import Extractive
+from memtrial.parts import Amount, Count, Index, Options, Part, build_options
 from memtrial.prompts import Prompt
 from memtrial.systems.base import System
+from memtrial.systems.custom import Custom
 from memtrial.systems.limit import ContextLimit
+from memtrial.systems.oracle import Oracle
 
 GROUPS: dict[str, type[Part]] = {
     "dataset": Dataset,
@@ -71,15 +74,23 @@ class Run(Options):
 
     def check(self) -> None:
         """Read every input, so that a fault in the last is found before the first call."""
-        self.check_prompt_choice()
+        self.check_choices()
         for part in (self.prompt, self.judge, self.model, self.system):
             part.check()
-        self.dataset.shard(self.shard, self.shards)
+        entries = self.dataset.shard(self.shard, self.shards)
+        self.judge.check_for({entry.category for entry in entries})
+        if isinstance(self.system, Oracle) and not any(entry.has_evidence for entry in self.dataset.chosen):
+            raise UsageError(f"system=oracle needs evidence, and these questions of {self.dataset.name} name none.")
 
-    def check_prompt_choice(self) -> None:
+    def check_choices(self) -> None:
         """Downloads nothing."""
         if self.prompt.file:
             self.prompt.check()
+        if self.system.answers_itself and (self.model != Extractive(name="extractive") or self.context.max_tokens):
+            raise UsageError(
+                "This system writes its own answers with query(), so `model` and `context` would be ignored. "
+                "Leave them out, or give the class a retrieve() and add system.method=retrieve."
+            )
         chosen = self.prompt.name != DEFAULT_PROMPT or self.prompt.file != f"prompt/{DEFAULT_PROMPT}.txt"
         if chosen and not self.answer_endpoint:
             raise UsageError(
@@ -90,7 +101,9 @@ class Run(Options):
     def answer_settings(self) -> dict[str, Any]:
         """All that can change answers.jsonl."""
         settings: dict[str, Any] = {name: _record(getattr(self, name)) for name in ("dataset", "system", "model")}
-        if endpoint := self.answer_endpoint:
+        if self.system.answers_itself:
+            del settings["model"]
+        elif endpoint := self.answer_endpoint:
             settings["model"]["id"] = endpoint.model
             settings |= {"prompt": self.prompt.record(), "provider": self.provider.record()}
         if self.context.max_tokens:
@@ -112,27 +125,26 @@ class Run(Options):
 
 def build_run(config: Mapping[str, Any]) -> Run:
     parts = {group: build_part(group, config[group]) for group in GROUPS}
-    try:
-        return Run.model_validate({**config, **parts})
-    except ValidationError as error:
-        raise UsageError(f"{describe(error)}.") from None
+    return build_options(Run, {**config, **parts})
 
 
 def build_part(group: str, section: Mapping[str, Any]) -> Part:
     """Not through hydra.utils.instantiate, which would read `${…}` in the options a second time."""
     options = dict(section)
     kind = base = GROUPS[group]
-    if target := options.pop("_target_", None):
+    target = options.pop("_target_", None)
+    if group == "system" and target and not str(target).startswith("memtrial."):
+        # Anyone else's class. The keys that memtrial does not know are its arguments.
+        own = {key: options.pop(key) for key in Custom.model_fields.keys() - {"target", "options"} if key in options}
+        kind, options = Custom, {**own, "target": target, "options": options}
+    elif target:
         try:
             kind = get_object(target)
         except (ImportError, ValueError) as error:
             raise UsageError(f"{group}._target_: cannot import {target} ({error.__cause__ or error}).") from None
     if not (isinstance(kind, type) and issubclass(kind, base)) or kind.__abstractmethods__:
         raise UsageError(f"{group}._target_ must name a class that implements {base.__module__}.{base.__name__}.")
-    try:
-        return kind.model_validate(options)
-    except ValidationError as error:
-        raise UsageError(f"{describe(error, group)}.") from None
+    return build_options(kind, options, group)
 
 
 def _record(part: Part) -> dict[str, Any]:

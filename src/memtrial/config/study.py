@@ -1,8 +1,8 @@
 """A study on pinned data: a file under conf/study."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from memtrial.errors import UsageError
 from memtrial.files import read_yaml
@@ -16,10 +16,30 @@ class StudyRun(Options):
     published: Pin | None = None  # an eval_results.json, whose answers and verdicts stand in for the calls
 
 
-class Study(Options):
+class LocomoStudy(Options):
+    kind: Literal["locomo"]
     runs: dict[str, StudyRun]
     with_claims: bool = True
     columns: list[str] | None = None
+
+
+class MasbenchRow(Options):
+    files: dict[str, str]  # the newest result of each split, by name, with its SHA256
+    older: dict[str, str] = Field(default_factory=dict)  # results that the published row used instead
+    published: list[float]  # in percent, in the order of the table's columns
+
+
+class MasbenchStudy(Options):
+    kind: Literal["masbench"]
+    url: str
+    source: str
+    runs: dict[str, MasbenchRow]
+
+    def pins(self, files: dict[str, str]) -> list[Pin]:
+        return [Pin(url=self.url + name, sha256=sha256) for name, sha256 in files.items()]
+
+
+Study = LocomoStudy | MasbenchStudy
 
 
 def study_names() -> list[str]:
@@ -30,7 +50,8 @@ def load_study(name: str) -> Study:
     if name not in study_names():
         raise UsageError(f"There is no study {name!r}. Choose from: {', '.join(study_names())}.")
     path = BUNDLED_CONF / "study" / f"{name}.yaml"
+    adapter: TypeAdapter[Study] = TypeAdapter(Annotated[Study, Field(discriminator="kind")])
     try:
-        return Study.model_validate(read_yaml(path))
+        return adapter.validate_python(read_yaml(path))
     except ValidationError as error:
         raise UsageError(f"{path}: {describe(error)}.") from None

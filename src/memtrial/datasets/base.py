@@ -20,6 +20,7 @@ class Entry(NamedTuple):
     category: str
     episode: str
     id: str
+    has_evidence: bool
 
 
 class Dataset(Part):
@@ -42,26 +43,40 @@ class Dataset(Part):
             raise ValueError("sample_seed would be ignored without sample")
         return self
 
-    @cached_property
-    def file(self) -> Path:
-        if self.path is None:
-            if self.pin is None:
-                raise UsageError(f"dataset={self.name} needs dataset.path=FILE.")
-            return self.pin.locate()
-        if not (path := Path(self.path).expanduser()).is_file():
+    def pins(self) -> list[Pin]:
+        """What is read when no path is given."""
+        if self.pin is None:
+            raise UsageError(f"dataset={self.name} needs dataset.path=FILE.")
+        return [self.pin]
+
+    def own_files(self) -> list[Path]:
+        """What is read when one is."""
+        if not (path := Path(str(self.path)).expanduser()).is_file():
             raise UsageError(f"dataset.path: there is no file {self.path}.")
-        return path
+        return [path]
+
+    @cached_property
+    def files(self) -> list[Path]:
+        return [pin.locate() for pin in self.pins()] if self.path is None else self.own_files()
+
+    @property
+    def file(self) -> Path:
+        return self.files[0]
 
     @cached_property
     def sha256(self) -> str:
-        return self.pin.sha256 if self.path is None and self.pin else sha256_of(self.file)
+        """Of the file, or of the list of the files' hashes. Pinned files need not be at hand."""
+        hashes = [pin.sha256 for pin in self.pins()] if self.path is None else list(map(sha256_of, self.files))
+        return hashes[0] if len(hashes) == 1 else sha256_of_text("\n".join(hashes))
 
     @cached_property
     def chosen(self) -> tuple[Entry, ...]:
         """The questions of the run, in the dataset's order."""
-        entries = [Entry(q.category, episode.id, q.id) for episode in self.read() for q in episode.questions]
+        entries = [
+            Entry(q.category, episode.id, q.id, bool(q.evidence)) for episode in self.read() for q in episode.questions
+        ]
         if not entries:
-            raise UsageError(f"{self.file} holds no question to ask.")
+            raise UsageError(f"{self.path or self.name} holds no question to ask.")
         return tuple(_sample(entries, self.sample, self.sample_seed) if self.sample else entries[: self.limit])
 
     def episodes(self, shard: int = 0, shards: int = 1) -> Iterator[Episode]:
@@ -70,6 +85,9 @@ class Dataset(Part):
         for episode in self.read():
             if questions := tuple(question for question in episode.questions if question.id in wanted):
                 yield replace(episode, questions=questions)
+                wanted -= {question.id for question in questions}
+            if not wanted:
+                return
 
     def shard(self, shard: int, shards: int) -> list[Entry]:
         """Episodes are dealt to shards in turn, an order that `memtrial merge` undoes."""

@@ -1,6 +1,6 @@
 """The rows of a JSON list or a JSON Lines file, one in memory at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,6 +8,9 @@ import ijson
 
 from memtrial.errors import UsageError
 from memtrial.files import open_text
+
+DEEPEST = 64
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 class _AsUtf8:
@@ -28,10 +31,28 @@ def json_rows(path: Path) -> Iterator[Any]:
             raise UsageError(f"{path} is empty.")
         text.seek(0)
         try:
-            for row in ijson.items(_AsUtf8(text), "item" if first == "[" else "", multiple_values=True):
+            events = ijson.basic_parse(_AsUtf8(text), multiple_values=True, buf_size=2**19)
+            for row in _values(events, at_depth=int(first == "[")):
                 rows += 1
                 yield row
+        except RecursionError:
+            raise UsageError(f"{path}, row {rows + 1}: nested more than {DEEPEST} deep, which is the limit.") from None
         except ijson.JSONError as error:
             said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
             reason = " ".join(said.replace("(right here) ------^", "").split())
             raise UsageError(f"{path}, row {rows + 1}: not valid JSON ({reason}).") from None
+
+
+def _values(events: Iterable[tuple[str, Any]], at_depth: int) -> Iterator[Any]:
+    # Not ijson.items, whose memory grows with the square of the depth.
+    depth, builder = 0, ijson.ObjectBuilder()
+    for event, value in events:
+        before, depth = depth, depth + _STEPS.get(event, 0)
+        if depth > DEEPEST:
+            raise RecursionError
+        if min(before, depth) >= at_depth:
+            builder.event(event, value)
+            if depth == at_depth:
+                yield builder.value
+                builder.containers.clear()  # a cycle, which would keep the row until the next collection
+                builder = ijson.ObjectBuilder()

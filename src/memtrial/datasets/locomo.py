@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import Annotated, Any, ClassVar
+from typing import Any, ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import TypeAdapter
 
 from memtrial.datasets.base import Dataset
+from memtrial.datasets.histories import parse_date
 from memtrial.datasets.json_rows import json_rows
-from memtrial.errors import UsageError
-from memtrial.parts import describe
+from memtrial.datasets.rows import Row, Text, blaming, lower_keys
 from memtrial.records import LOCOMO_CATEGORIES, Episode, History, Passage, Question, Turn
 
 _SESSION = re.compile(r"session_(\d+)")
@@ -18,16 +18,7 @@ _SECONDS_A_TURN = 30
 _ABSTENTIONS = ("Not mentioned", "No information available")
 
 
-class _Lenient(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return _lower_keys(value) if isinstance(value, dict) else value
-
-
-class _Turn(_Lenient):
+class _Turn(Row):
     speaker: str
     text: str
     dia_id: str | None = None
@@ -35,14 +26,14 @@ class _Turn(_Lenient):
     blip_caption: str | None = None
 
 
-class _Question(_Lenient):
-    question: Annotated[str, Field(pattern=r"\S")]
+class _Question(Row):
+    question: Text
     answer: str | None = None
     category: str
     evidence: list[str] | str | None = None
 
 
-class _Row(_Lenient):
+class _Row(Row):
     conversation: dict[str, Any]
     qa: list[_Question]
 
@@ -68,15 +59,10 @@ class LocomoLayout(Dataset):
     def read(self) -> Iterator[Episode]:
         for index, raw in enumerate(self.rows()):
             episode_id = f"{self.id_prefix}_{index}"
-            try:
-                if not isinstance(raw, dict):
-                    raise ValueError("expected an object with `conversation` and `qa`")
+            with blaming(self.path or self.name, index + 1):
                 row = _Row.model_validate(raw)
-                history = _history(_lower_keys(row.conversation))
+                history = _history(lower_keys(row.conversation))
                 questions = tuple(self._questions(episode_id, row.qa, history))
-            except ValueError as error:
-                reason = describe(error) if isinstance(error, ValidationError) else error
-                raise UsageError(f"{self.file}, row {index + 1}: {reason}. See docs/datasets.md.") from None
             yield Episode(episode_id, history, questions)
 
     def _questions(self, episode_id: str, rows: list[_Question], history: History) -> Iterator[Question]:
@@ -91,7 +77,8 @@ class LocomoLayout(Dataset):
                 raise ValueError(f"qa.{index}.answer: is missing or empty")
             if golds:
                 evidence = _evidence(row.evidence, turn_ids)
-                yield Question(f"{episode_id}_qa{index}", row.question, golds, category, evidence)
+                grading = {"abstention": True} if category == "adversarial" else {}
+                yield Question(f"{episode_id}_qa{index}", row.question, golds, category, evidence, grading=grading)
 
 
 class Locomo(LocomoLayout):
@@ -106,11 +93,7 @@ class Locomo(LocomoLayout):
         golds = super().golds(category, answer)
         if category != "adversarial":
             return golds
-        return (golds or _ABSTENTIONS) if self.adversarial else None
-
-
-def _lower_keys(mapping: dict[str, Any]) -> dict[str, Any]:
-    return {key.strip().lower(): value for key, value in mapping.items()}
+        return (*_ABSTENTIONS, *(golds or ())) if self.adversarial else None
 
 
 def _history(conversation: dict[str, Any]) -> History:
@@ -119,7 +102,7 @@ def _history(conversation: dict[str, Any]) -> History:
         raise ValueError("conversation: has no session_1, session_2, …")
     names = sorted(sessions, key=lambda name: int(name.removeprefix("session_")))
     dates = [str(conversation.get(f"{name}_date_time") or "Unknown") for name in names]
-    starts = [_parse_date(date) for date in dates]
+    starts = [parse_date(date, "%I:%M %p on %d %B, %Y") for date in dates]
     turns, transcript = [], []
     for name, date, start, following in zip(names, dates, starts, [*starts[1:], None], strict=True):
         number = name.removeprefix("session_")
@@ -134,13 +117,6 @@ def _history(conversation: dict[str, Any]) -> History:
             transcript.append(Passage(f"{clock}{turn.speaker}: {turn.text}", (turn.id,)))
         transcript.append(Passage(""))
     return History(tuple(turns), tuple(transcript))
-
-
-def _parse_date(written: str) -> datetime | None:
-    try:
-        return datetime.strptime(written.strip(), "%I:%M %p on %d %B, %Y")
-    except ValueError:
-        return None
 
 
 def _seconds_a_turn(turns: int, start: datetime | None, following: datetime | None) -> float:

@@ -15,18 +15,19 @@ def export(run: RunFolder, file: Path) -> None:
     # Row by row, since the whole is 141 MB for LoCoMo. The bytes are those of json.dump(indent=2).
     with replacing(file) as out:
         for index, answer in enumerate(sorted(run.answers, key=lambda answer: answer.id)):
-            row = json.dumps([_row(answer, episodes[answer.episode])], indent=2, ensure_ascii=False)
+            row = json.dumps([_row(answer, episodes.get(answer.episode, {}))], indent=2, ensure_ascii=False)
             out.write((("," if index else "[") + row[1:-2]).encode())
         out.write(b"\n]")
 
 
 def _row(answer: Answer, episode: dict[str, Any]) -> dict[str, Any]:
+    passages = [] if answer.context is None else episode["contexts"][answer.context]
     row = {
         "question_id": answer.id,
         "question": answer.question,
         "golden_answer": answer.golds[0],
         "generated_answer": answer.answer,
-        "formatted_context": "\n".join(episode["passages"][i] for i in episode["contexts"][answer.context]),
+        "formatted_context": "\n".join(episode["passages"][i] for i in passages),
         "category": category_number(answer.category),
         "conversation_id": answer.episode,
         "prompt_tokens": answer.prompt_tokens or 0,

@@ -90,7 +90,7 @@ def _rows_by_user(run: RunFolder) -> dict[str, list[dict[str, Any]]]:
 def _metadata(config: dict[str, Any], metrics: dict[str, Any]) -> dict[str, Any]:
     prompt, lengths = config.get("prompt", {}), metrics["lengths"]
     return {
-        "answer_model": config["model"]["name"],
+        "answer_model": config.get("model", config["system"])["name"],
         "judge_model": config["judge"].get("model", config["judge"]["name"]),
         "num_runs": len(metrics["repeat_scores"]),
         "mean_accuracy": statistics.mean(metrics["repeat_scores"]),

@@ -26,7 +26,7 @@ class ReplyCache:
         folder.mkdir(parents=True, exist_ok=True)
         self._path = folder / "replies.sqlite"
         with self._explained():
-            self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None)
+            self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._prepare()
         self._claims = (folder / "replies.claims").open("ab")
 

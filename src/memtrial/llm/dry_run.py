@@ -26,6 +26,7 @@ class Estimate:
     hosted: float = 0.0  # the part of `high` that goes to hosted providers
     unpriced: set[str] = field(default_factory=set)
     keyless: Provider | None = None  # one that would be called, and whose key is not set
+    agent_pending: bool = False  # an outside agent has yet to run
     seen: set[str] = field(default_factory=set)
 
 
@@ -48,7 +49,7 @@ class DryRun:
             return stored
         # A stand-in that is different for each request, so that the judge's calls can be counted too.
         reply = Reply(identity.key[: _TYPICAL_ANSWER_TOKENS * CHARACTERS_PER_TOKEN])
-        return Outcome("not_asked") if (value := read(reply)) is None else Outcome(OK, value, reply)
+        return Outcome(OK, value, reply) if (value := read(reply)) else Outcome("not_asked")
 
     def _count(self, tokens: int, cacheable: int) -> None:
         endpoint, estimate = self._endpoint, self._estimate

@@ -63,9 +63,16 @@ class Request:
         return Identity(digest.hexdigest(), prefix, estimate_tokens(prefix_characters), size)
 
 
-@lru_cache(maxsize=64)
 def _in_json(text: str) -> bytes:
+    # Short texts would crowd the contexts out of the memo, and huge ones would fill the memory.
+    return (_remembered if _CACHEABLE_PREFIX <= len(text) <= 600_000 else _escaped)(text)
+
+
+def _escaped(text: str) -> bytes:
     return json.dumps(text)[1:-1].encode()
+
+
+_remembered = lru_cache(maxsize=16)(_escaped)
 
 
 @dataclass(frozen=True, slots=True)

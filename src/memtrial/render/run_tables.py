@@ -9,7 +9,9 @@ from memtrial.render.table import MISSING, Table, number, percent, span
 from memtrial.run_folder import ANSWERS, EVAL_RESULTS, METRICS, RunFolder
 
 
-def with_interval(measure: dict[str, Any]) -> str:
+def with_interval(measure: dict[str, Any] | None) -> str:
+    if measure is None:
+        return MISSING
     score = percent(measure["score"])
     if len(measure.get("repeat_scores", ())) > 1:
         score += f" ± {percent(measure['repeat_deviation'])}"
@@ -24,17 +26,22 @@ COLUMNS: dict[str, tuple[str, Callable[[RunFolder], str]]] = {
     "run": ("Run", wording.label_of),
     "dataset": ("Dataset", wording.dataset_of),
     "system": ("System", name_of("system")),
+    "kind": ("Kind", wording.kind_of),
     "model": ("Model", name_of("model")),
     "prompt": ("Prompt", name_of("prompt")),
     "judge": ("Judge", wording.judge_of),
     "score": ("Score", lambda run: percent(run.metrics["score"])),
     "interval": ("95% interval", lambda run: span(run.metrics["ci95"])),
-    "n": ("n", wording.size_of),
+    "n": ("n", lambda run: wording.size_of(run.metrics)),
     "deviation": ("Judge ±", lambda run: percent(run.metrics["repeat_deviation"])),
     "majority": ("Majority vote", lambda run: percent(run.metrics["majority_vote"])),
     "repeats": ("Each repeat", lambda run: ", ".join(map(percent, run.metrics["repeat_scores"])) or MISSING),
     "token_f1": ("Token F1", lambda run: with_interval(run.metrics["token_f1"])),
     "evidence_recall": ("Evidence recall", lambda run: with_interval(run.metrics["evidence_recall"])),
+    "hit_rate": ("Hit rate", lambda run: with_interval(run.metrics["evidence_hit_rate"])),
+    "k": ("k", lambda run: number(run.metrics["lengths"]["mean_passages"], 1)),
+    "abstention": ("Abstention", lambda run: with_interval(run.metrics.get("abstention"))),
+    "category_mean": ("Mean of categories", lambda run: with_interval(run.metrics.get("category_mean"))),
     "context_tokens": ("Context tokens", lambda run: number(run.metrics["lengths"]["mean_context_tokens"])),
 }
 BRIEF = ("run", "score", "interval", "n")
@@ -45,7 +52,15 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
     columns = columns or _telling_columns(runs)
     if unknown := [column for column in columns if column not in COLUMNS]:
         raise UsageError(f"There is no column {unknown[0]!r}. Choose from: {', '.join(COLUMNS)}.")
+    if "kind" not in columns and any("method" in run.config["system"] for run in runs):
+        columns = [*columns[:1], "kind", *columns[1:]]
     notes = wording.interval_notes(runs)
+    if "kind" in columns:
+        notes += wording.kind_notes(runs)
+    if local := [f"{run.label} {percent(run.metrics['split_local'])}" for run in runs if "split_local" in run.metrics]:
+        notes.append(f"The score is category-centric. Split-local: {'; '.join(local)}.")
+    if "k" in columns:
+        notes.append("k is the mean number of passages retrieved, at which recall and hit rate are measured.")
     if "deviation" in columns:
         notes.append(JUDGE_NOISE)
     if "evidence_recall" in columns:
@@ -54,7 +69,7 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
     if "context_tokens" in columns:
         notes.append("Context tokens are a mean over questions, at four characters a token.")
     if "run" not in columns:
-        notes += [f"{label}." for run in runs if "(subset" in (label := wording.label_of(run))]
+        notes += [f"{label}." for run in runs if (label := wording.label_of(run)) != run.label]
     return Table(
         "overall",
         wording.caption("Score in percent", runs),
@@ -71,9 +86,13 @@ def _telling_columns(runs: Sequence[RunFolder]) -> list[str]:
         values = [COLUMNS[group][1](run) for run in runs]
         if len(set(values)) > 1 and values != [run.label for run in runs]:
             differing.append(group)
-    repeated = any(len(run.metrics["repeat_scores"]) > 1 for run in runs)
-    extra = ("deviation", "majority", "repeats") if repeated else ("token_f1", "evidence_recall", "context_tokens")
-    return ["run", *differing, *BRIEF[1:], *extra]
+    extra = ["token_f1", "context_tokens"]
+    if any(len(run.metrics["repeat_scores"]) > 1 for run in runs):
+        extra = ["deviation", "majority", "repeats"]
+    elif any(run.metrics["evidence_recall"]["questions"] for run in runs):
+        extra[1:1] = ["evidence_recall", "hit_rate", "k"]
+    abstention = ["abstention"] if any("abstention" in run.metrics for run in runs) else []
+    return ["run", *differing, *BRIEF[1:], *abstention, *extra]
 
 
 def categories(runs: Sequence[RunFolder], claimed: dict[str, dict[str, float]], sources: list[str]) -> Table:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from memtrial.console import printable
 
-MISSING = "\N{EN DASH}"
+MISSING, NOT_RUN, PARTIAL = "\N{EN DASH}", "not run", "partial"
 _NUMBER = re.compile(r"[+-]?\d[\d,.]*(?![\w.-])")
 
 
@@ -21,7 +21,9 @@ class Table:
     def numeric(self) -> list[bool]:
         """Which columns to align on the right."""
         columns = zip(*self.rows, strict=True)
-        return [all(cell == MISSING or _NUMBER.match(cell) for cell in column) for column in columns]
+        return [
+            all(cell in (MISSING, NOT_RUN, PARTIAL) or _NUMBER.match(cell) for cell in column) for column in columns
+        ]
 
 
 def one_line(text: str) -> str:

@@ -1,6 +1,7 @@
 """What every table says about its runs: the data, the judge, n, and anything that qualifies a score."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from memtrial.console import counted
 from memtrial.render.table import percent
@@ -18,30 +19,52 @@ def judge_of(run: RunFolder) -> str:
     return f"{judge['name']}{details}"
 
 
-def size_of(run: RunFolder) -> str:
-    scored, questions = run.metrics["scored"], run.metrics["questions"]
+def kind_of(run: RunFolder) -> str:
+    """Whether the system wrote the answers itself, or gave a context to the run's model."""
+    return "answers" if run.config["system"].get("method") == "query" else "retrieves"
+
+
+def size_of(metrics: dict[str, Any]) -> str:
+    scored, questions = metrics["scored"], metrics["questions"]
     return f"{questions:,}" if scored == questions else f"{scored:,} of {questions:,}"
 
 
-def label_of(run: RunFolder) -> str:
+def marks_of(run: RunFolder) -> list[str]:
     dataset, questions = run.config["dataset"], run.metrics["questions"]
     marks = []
     if full_size := dataset.get("full_size"):
         if questions < full_size:
             marks.append(f"subset: {questions:,} of {full_size:,}")
-    elif questions in (dataset.get("limit"), dataset.get("sample")) or "shard" in run.config:
+    elif (
+        questions in (dataset.get("limit"), dataset.get("sample"))
+        or dataset.get("questions_per_episode")
+        or "shard" in run.config
+    ):
         marks.append("subset")
-    if not run.metrics["complete"]:
-        marks.append("incomplete")
+    return marks if run.metrics["complete"] else [*marks, "incomplete"]
+
+
+def label_of(run: RunFolder) -> str:
+    marks = marks_of(run)
+    if run.metrics.get("missing_subtasks"):
+        marks.insert(0, f"partial: {', '.join(run.metrics['by_category'])} only")
     return f"{run.label} ({'; '.join(marks)})" if marks else run.label
 
 
-def caption(subject: str, runs: Sequence[RunFolder]) -> str:
-    sizes = (f"{run.metrics['questions']:,}" for run in runs)
+def caption(subject: str, runs: Sequence[RunFolder], sizes: Sequence[int] = ()) -> str:
+    listed = _listed((f"{size:,}" for size in sizes or [run.metrics["questions"] for run in runs]), " or ")
     return (
         f"{subject}, on {_listed(map(dataset_of, runs))}. Judge: {_listed(map(judge_of, runs))}. "
-        f"n = {_listed(sizes)} questions."
+        f"n = {listed} questions."
     )
+
+
+def kind_notes(runs: Sequence[RunFolder]) -> list[str]:
+    meanings = {
+        "answers": "a system that answers writes its own answers",
+        "retrieves": "a system that retrieves gives a context to the run's model and prompt",
+    }
+    return [f"Kind: {_listed((meanings[kind_of(run)] for run in runs), '; ')}."]
 
 
 def caveats(runs: Sequence[RunFolder]) -> list[str]:
@@ -63,12 +86,12 @@ def interval_notes(runs: Sequence[RunFolder]) -> list[str]:
 def shortfall(run: RunFolder) -> str:
     metrics = run.metrics
     causes = ", ".join(f"{count:,} {status}" for status, count in metrics["failures"].items())
-    return (
-        f"{run.label} is incomplete: {metrics['failed']:,} of {metrics['questions']:,} questions failed "
-        f"({causes}). Its score could still end anywhere from {percent(metrics['bounds']['low'])} "
-        f"to {percent(metrics['bounds']['high'])}."
-    )
+    lack = f"{metrics['failed']:,} of {metrics['questions']:,} questions failed ({causes})"
+    if missing := run.config["dataset"].get("missing_splits"):
+        lack = f"it has no result for {', '.join(missing)}"
+    low, high = (percent(metrics["bounds"][end]) for end in ("low", "high"))
+    return f"{run.label} is incomplete: {lack}. Its score could still end anywhere from {low} to {high}."
 
 
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(dict.fromkeys(names))
+def _listed(names: Iterable[str], between: str = ", ") -> str:
+    return between.join(dict.fromkeys(names))

@@ -9,7 +9,7 @@ from memtrial.run_folder import EVAL_RESULTS, RunFolder
 
 def aggregate(settings: dict[str, Any], folder: RunFolder) -> None:
     folder.write_config(settings)
-    folder.write_metrics(compute_metrics(folder.answers, folder.scores, settings.get("stated_tokens")))
+    folder.write_metrics(compute_metrics(folder.answers, folder.scores, settings))
     if eval_results.why_not(folder):
         (folder.path / EVAL_RESULTS).unlink(missing_ok=True)
     else:

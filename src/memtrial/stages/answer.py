@@ -1,34 +1,42 @@
 """Dataset in; answers.jsonl and contexts.jsonl out."""
 
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import IO
 
 from memtrial.config.run import Run
 from memtrial.files import replacing
-from memtrial.llm.messages import Ask
+from memtrial.llm.messages import Ask, Outcome
 from memtrial.llm.money import Usage
-from memtrial.records import Answer
+from memtrial.records import Answer, Recalled
 from memtrial.run_folder import ANSWERS, CONTEXTS, RunFolder
-from memtrial.stages.calling import Calls, Jobs, run_jobs
+from memtrial.stages.agent import AgentOutputs
+from memtrial.stages.calling import Calls, Job, run_jobs
 from memtrial.stages.contexts import Asked, questions_in_context
+from memtrial.systems.base import Agent
 
 
 def answer(run: Run, folder: RunFolder, calls: Calls) -> Usage:
+    from_agent: dict[str, Recalled] = {}
+    if isinstance(run.system, Agent):
+        outputs = AgentOutputs(run, run.system, calls.store, from_agent)
+        outputs.drive()
+        folder.write_usage("system", outputs.usage())
     with replacing(folder.path / CONTEXTS) as contexts:
-        answers, usage = run_jobs(
-            "Answering",
-            lambda ask: answer_jobs(run, ask, contexts),
-            run.questions,
-            run,
-            run.answer_endpoint,
-            calls,
-        )
+        jobs = partial(answer_jobs, run, from_agent, contexts)
+        answers, usage = run_jobs("Answering", jobs, run.questions, run, run.answer_endpoint, calls)
     folder.write_records(ANSWERS, answers)
     folder.write_usage("answer", usage.record())
     return usage
 
 
-def answer_jobs(run: Run, ask: Ask, contexts_file: IO[bytes] | None = None) -> Jobs[Answer]:
-    async def answer_one(asked: Asked) -> Answer:
-        return asked.answered(await run.model.answer(asked.question.text, asked.context.text, run.prompt, ask))
+def answer_jobs(
+    run: Run, from_agent: Mapping[str, Recalled], contexts_file: IO[bytes] | None, ask: Ask
+) -> Iterator[Job[Answer]]:
+    async def answer_one(asked: Asked) -> list[Answer]:
+        if isinstance(asked.context, Outcome):
+            return [asked.answered(asked.context)]
+        return [asked.answered(await run.model.answer(asked.question.asked, asked.context.text, run.prompt, ask))]
 
-    return map(answer_one, questions_in_context(run, contexts_file))
+    for asked in questions_in_context(run, contexts_file, from_agent):
+        yield Job(answer_one(asked), asked.new_characters)

@@ -1,13 +1,14 @@
-"""Asks the memory system for each question's context, and stores every passage once."""
+"""Gets each question's context from the memory system, and stores every passage once."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import IO
 
 from memtrial.config.run import Run
 from memtrial.files import json_line
 from memtrial.llm.messages import Outcome
-from memtrial.records import Answer, Passage, Question
+from memtrial.records import OK, Answer, Episode, Passage, Question, Recalled
+from memtrial.systems.base import Builtin
 from memtrial.text import estimate_tokens
 
 
@@ -16,21 +17,23 @@ class Context:
     index: int  # into the episode's line of contexts.jsonl
     text: str
     words: int
+    passages: int
     turn_ids: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Asked:
-    """A question with its context, ready to be answered."""
+    """A question with a context for our model to read, or else with the outcome that the system gave it."""
 
     episode: str
+    cluster: str | None
     question: Question
-    context: Context
+    context: Context | Outcome[str]
+    new_characters: int = 0  # of context that no earlier question holds in memory
 
     def answered(self, outcome: Outcome[str]) -> Answer:
         question, context, reply = self.question, self.context, outcome.reply
-        found = len(context.turn_ids.intersection(question.evidence))
-        return Answer(
+        answer = Answer(
             id=question.id,
             episode=self.episode,
             category=question.category,
@@ -42,26 +45,48 @@ class Asked:
             model=outcome.model,
             prompt_tokens=reply.prompt_tokens if reply else None,
             completion_tokens=reply.completion_tokens if reply else None,
+            cluster=self.cluster,
+            grading=question.grading,
+        )
+        if isinstance(context, Outcome):
+            return answer
+        found = len(context.turn_ids.intersection(question.evidence))
+        return replace(
+            answer,
             context=context.index,
             context_tokens=estimate_tokens(len(context.text)),
             context_words=context.words,
+            passages=context.passages,
             evidence_recall=found / len(question.evidence) if question.evidence else None,
         )
 
 
-def questions_in_context(run: Run, contexts_file: IO[bytes] | None = None) -> Iterator[Asked]:
+def questions_in_context(
+    run: Run, contexts_file: IO[bytes] | None = None, from_agent: Mapping[str, Recalled] | None = None
+) -> Iterator[Asked]:
     for episode in run.dataset.episodes(run.shard, run.shards):
-        context_for, shelf = run.system.contexts(episode), _Shelf()
+        recall, shelf = _recall(run, episode, from_agent or {}), _Shelf()
         previous, context = None, None
         for question in episode.questions:
-            passages = context_for(question)
-            # Full context gives one tuple again and again, and then all the questions share one text.
-            if context is None or passages is not previous or not isinstance(passages, tuple):
-                previous, context = passages, shelf.add(run.context.apply(passages))
-            yield Asked(episode.id, question, context)
+            given = recall(question)
+            if given.status != OK or given.answer is not None:
+                yield Asked(episode.id, episode.cluster, question, Outcome(given.status, given.answer))
+            elif context and given.passages is previous and isinstance(previous, tuple):
+                # Full context gives one tuple again and again, and then all the questions share one text.
+                yield Asked(episode.id, episode.cluster, question, context)
+            else:
+                previous, context = given.passages, shelf.add(run.context.apply(given.passages))
+                yield Asked(episode.id, episode.cluster, question, context, len(context.text))
         if contexts_file:
             line = {"episode": episode.id, "passages": list(shelf.passages), "contexts": list(shelf.contexts)}
             contexts_file.write(json_line(line))
+
+
+def _recall(run: Run, episode: Episode, from_agent: Mapping[str, Recalled]) -> Callable[[Question], Recalled]:
+    if not isinstance(run.system, Builtin):
+        return lambda question: from_agent[question.id]
+    passages_for = run.system.contexts(episode)
+    return lambda question: Recalled(passages=passages_for(question))
 
 
 class _Shelf:
@@ -73,6 +98,10 @@ class _Shelf:
 
     def add(self, passages: Sequence[Passage]) -> Context:
         numbers = tuple(self.passages.setdefault(passage.text, len(self.passages)) for passage in passages)
-        text = "\n".join(passage.text for passage in passages)
-        turn_ids = frozenset(turn_id for passage in passages for turn_id in passage.turn_ids)
-        return Context(self.contexts.setdefault(numbers, len(self.contexts)), text, len(text.split()), turn_ids)
+        return Context(
+            index=self.contexts.setdefault(numbers, len(self.contexts)),
+            text="\n".join(passage.text for passage in passages),
+            words=sum(len(passage.text.split()) for passage in passages),
+            passages=len(passages),
+            turn_ids=frozenset(turn_id for passage in passages for turn_id in passage.turn_ids),
+        )

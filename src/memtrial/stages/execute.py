@@ -11,17 +11,17 @@ from memtrial.llm.money import Allowance, Usage
 from memtrial.run_folder import rebuilding
 from memtrial.stages.aggregate import aggregate
 from memtrial.stages.answer import answer
-from memtrial.stages.calling import Calls
+from memtrial.stages.calling import calling
 from memtrial.stages.judge import judge
 from memtrial.stages.progress import dollars
 
 
 def execute(run: Run, out: Path, allowance: Allowance) -> list[Usage]:
-    with rebuilding(out) as folder:
-        usages = [answer(run, folder, Calls(allowance))]
+    with rebuilding(out) as folder, calling(allowance) as calls:
+        usages = [answer(run, folder, calls)]
         if run.judge_endpoint:  # half a second of imports, while the judge's replies are awaited
             threading.Thread(target=load_libraries).start()
-        usages.append(judge(run, folder, Calls(allowance)))
+        usages.append(judge(run, folder, calls))
         aggregate(run.settings(), folder)
     return usages
 

@@ -6,24 +6,23 @@ from typing import Any
 
 from memtrial.config.params import PARAMS, SYNTHETIC_FILE, Params
 from memtrial.config.run import Run
-from memtrial.console import counted, say, warn
+from memtrial.console import counted, say
 from memtrial.errors import IncompleteError, UsageError
 from memtrial.files import read_yaml, sha256_of, write_json, write_text, yaml_text
 from memtrial.formats import eval_results
 from memtrial.llm.money import Allowance, Usage
-from memtrial.places import BUNDLED_CONF
 from memtrial.records import OK
 from memtrial.run_folder import EVAL_RESULTS, USAGE, RunFolder
 from memtrial.stages import aggregate as aggregating
 from memtrial.stages import answer as answering
 from memtrial.stages import judge as judging
-from memtrial.stages.calling import Calls
+from memtrial.stages.calling import Calls, calling
 from memtrial.stages.execute import bill
 from memtrial.stages.preflight import announce, check_runs, check_spending
 from memtrial.stages.tables import build_tables, write_tables
+from memtrial.stages.watch import watch
 from memtrial.sums import SUMS, write_sums
 
-_WATCHED = ("data", "conf", BUNDLED_CONF)
 RESULTS = Path("results")
 SETTINGS, RUNS, HEADLINES, TABLES = (RESULTS / name for name in ("settings", "runs", "metrics", "tables"))
 
@@ -35,13 +34,11 @@ def data() -> None:
 def compose() -> None:
     params = Params()
     runs = {name: params.run(name) for name in params.names}
-    for name, run in runs.items():
-        run.check_prompt_choice()
-        for file in (run.dataset.path, run.prompt.file and run.prompt.path):
-            if file and not any(Path(file).resolve().is_relative_to(Path(top).resolve()) for top in _WATCHED):
-                warn(f"run {name}: DVC will not notice a change to {file}. Move it under data/ or conf/.")
+    for run in runs.values():
+        run.check_choices()
     for name, run in runs.items():
         write_text(SETTINGS / f"{name}.yaml", yaml_text(_slices(run)))
+    watch(runs.values())
 
 
 def answer(name: str) -> None:
@@ -50,19 +47,20 @@ def answer(name: str) -> None:
     announce(run, folder.path)
     check_spending([run], reply_files(name))
     (folder.path / USAGE).unlink(missing_ok=True)
-    _call(answering.answer, run, folder, Calls(Allowance(run.budget), reply_files(name)[0]))
+    _call(answering.answer, run, folder, Allowance(run.budget), reply_files(name)[0])
     _require_complete(name, sum(answer.status != OK for answer in folder.answers), run.allow_failed)
 
 
 def judge(name: str) -> None:
     run, folder = _composed_run(name), RunFolder(RUNS / name)
     run.judge.check()
+    run.judge.check_for({answer.category for answer in folder.answers})
     if run.judge_endpoint:
         if run.budget is not None:
             run.judge_endpoint.require_price()
         check_spending([run], reply_files(name))
     allowance = Allowance(run.budget, charged=_just_spent_on_answers(folder))
-    _call(judging.judge, run, folder, Calls(allowance, reply_files(name)[1]))
+    _call(judging.judge, run, folder, allowance, reply_files(name)[1])
     _require_complete(name, len({score.id for score in folder.scores if score.status != OK}), run.allow_failed)
 
 
@@ -79,7 +77,8 @@ def aggregate(name: str) -> None:
         write_json(folder.path / EVAL_RESULTS, {"not_written": reason})
     headline = {key: metrics[key] for key in ("score", "questions", "failed")}
     headline["ci95"] = {end: metrics["ci95"][end] for end in ("low", "high")}
-    headline["context_tokens"] = round(metrics["lengths"]["mean_context_tokens"])
+    if (tokens := metrics["lengths"]["mean_context_tokens"]) is not None:
+        headline["context_tokens"] = round(tokens)
     write_json(HEADLINES / f"{name}.json", {**headline, "sha256": sha256_of(folder.path / SUMS)[:12]})
 
 
@@ -128,8 +127,11 @@ def _just_spent_on_answers(folder: RunFolder) -> float:
     return float(sum(spent.get(name) or 0 for name in ("dollars_spent", "dollars_unconfirmed")))
 
 
-def _call(stage: Callable[[Run, RunFolder, Calls], Usage], run: Run, folder: RunFolder, calls: Calls) -> None:
-    usage = stage(run, folder, calls)
+def _call(
+    stage: Callable[[Run, RunFolder, Calls], Usage], run: Run, folder: RunFolder, allowance: Allowance, replies: Path
+) -> None:
+    with calling(allowance, replies) as calls:
+        usage = stage(run, folder, calls)
     if usage.calls or usage.cache_hits:
         say(bill([usage]))
 

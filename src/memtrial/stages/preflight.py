@@ -9,6 +9,7 @@ from memtrial.console import counted, say, warn
 from memtrial.errors import UsageError
 from memtrial.stages.estimate import NO_REPLY_FILES, ReplyFiles, estimate
 from memtrial.stages.progress import dollars
+from memtrial.systems.base import Agent
 
 ASK_FROM_DOLLARS = 25
 
@@ -18,6 +19,8 @@ def check_runs(runs: Sequence[Run]) -> None:
         run.check()
         if run.answer_endpoint and "{context}" not in run.prompt.text:
             warn(f"the prompt {run.prompt.name} has no {{context}}, so the model sees nothing of the memory.")
+        if run.budget is not None and isinstance(run.system, Agent):
+            warn("the budget covers memtrial's own calls, and not what your system spends by itself.")
         if run.budget is not None:
             for endpoint in run.endpoints:
                 endpoint.require_price()
@@ -28,7 +31,7 @@ def announce(run: Run, out: Path) -> None:
     lines = [
         f"Dataset  {run.dataset.name}: {counted(run.questions, 'question')} in {counted(len(episodes), 'episode')}",
         f"System   {run.system.name}",
-        f"Model    {run.model.name}, no LLM",
+        "Model    the system's own" if run.system.answers_itself else f"Model    {run.model.name}, no LLM",
         f"Judge    {run.judge.name}, no LLM",
         f"Output   {out}",
     ]

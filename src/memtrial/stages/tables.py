@@ -1,12 +1,14 @@
 """Run folders in; markdown and LaTeX out."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from memtrial.console import warn
 from memtrial.files import sha256_of, write_text
 from memtrial.render import latex, markdown, run_tables
 from memtrial.render.claims import against_claims, claims_for, claims_table
+from memtrial.render.competency_tables import competency_tables
 from memtrial.render.table import Table
 from memtrial.run_folder import CONFIG, METRICS, RunFolder
 
@@ -28,6 +30,13 @@ def build_tables(
         run_tables.tokens(runs),
         run_tables.hashes(runs),
     ]
+    if by_subtask := [run for run in runs if "by_competency" in run.metrics]:
+        # Its own overall and categories tables take the place of the general ones, if those are not needed.
+        general = bool(columns) or len(by_subtask) < len(runs)
+        tables += [
+            replace(table, name=f"memoryagentbench-{table.name}") if general else table
+            for table in competency_tables(by_subtask)
+        ]
     if claims:
         tables += [against_claims(runs, claims), claims_table(runs, claims)]
     return {table.name: table for table in tables}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from memtrial.config.study import load_study, study_names
+from memtrial.config.study import LocomoStudy, load_study, study_names
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of
 from memtrial.run_folder import CONFIG, EVAL_RESULTS, METRICS, PER_QUESTION, RunFolder, is_run_folder
@@ -71,7 +71,6 @@ def _published_hash(folder: Path) -> str | None:
     origin = RunFolder(folder).config.get("published") if is_run_folder(folder) else None
     if not isinstance(origin, dict):
         return None
-    entry = (
-        load_study(origin["study"]).runs.get(origin.get("run", "")) if origin.get("study") in study_names() else None
-    )
+    study = load_study(origin["study"]) if origin.get("study") in study_names() else None
+    entry = study.runs.get(origin.get("run", "")) if isinstance(study, LocomoStudy) else None
     return entry.published.sha256 if entry and entry.published else str(origin.get("sha256"))

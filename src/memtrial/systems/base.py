@@ -2,20 +2,32 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
-from memtrial.parts import Part
+from pydantic import Field
+
+from memtrial.parts import Amount, Part
 from memtrial.records import Episode, History, Passage, Question, Turn
 
 Recall = Callable[[str], Sequence[Passage]]
 
 
 class System(Part):
+    @property
+    def answers_itself(self) -> bool:
+        """Otherwise it gives a context, from which memtrial's model and prompt write the answer."""
+        return False
+
+
+class Builtin(System):
+    """A system that runs inside the pipeline, and is cheap enough to run again."""
+
     @abstractmethod
     def contexts(self, episode: Episode) -> Callable[[Question], Sequence[Passage]]:
         """How each question of the episode gets its context. Only a control may implement this itself."""
 
 
-class Memory(System):
+class Memory(Builtin):
     """A system under test. It is given the history and the text of each question, and nothing else."""
 
     @abstractmethod
@@ -27,7 +39,37 @@ class Memory(System):
         return lambda question: recall(question.text)
 
 
+class Session(Protocol):
+    def call(self, method: str, seconds: float, *arguments: str) -> Any:
+        """Raises AgentError."""
+
+    def close(self) -> None: ...
+
+
+class Agent(System):
+    """Outside code with reset, ingest, and query or retrieve. What it returns is cached, question by question."""
+
+    ingest_timeout: Amount = Field(14_400, gt=0, exclude=True)
+    query_timeout: Amount = Field(120, gt=0, exclude=True)
+
+    @abstractmethod
+    def open(self) -> Session: ...
+
+    def cache_identity(self) -> object:
+        """Outputs are reused for as long as this stays the same."""
+        return self.record()
+
+
+class AgentError(Exception):
+    """`lost` means that the agent's memory of the episode can no longer be relied on."""
+
+    def __init__(self, status: str, message: str, *, lost: bool) -> None:
+        super().__init__(message)
+        self.status, self.lost = status, lost
+
+
 def dated(turn: Turn) -> Passage:
     """A turn as it reads away from its session."""
     date = f"[{turn.time.day} {turn.time:%B %Y}] " if turn.time else ""
-    return Passage(f"{date}{turn.speaker}: {turn.text}", (turn.id,))
+    speaker = f"{turn.speaker}: " if turn.speaker else ""
+    return Passage(f"{date}{speaker}{turn.text}", (turn.id,))

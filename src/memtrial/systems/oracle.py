@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from memtrial.records import Episode, Passage, Question
-from memtrial.systems.base import System, dated
+from memtrial.systems.base import Builtin, dated
 
 
-class Oracle(System):
+class Oracle(Builtin):
     def contexts(self, episode: Episode) -> Callable[[Question], Sequence[Passage]]:
         return lambda question: [dated(turn) for turn in episode.history.turns if turn.id in question.evidence]
 

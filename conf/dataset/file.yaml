@@ -1,0 +1,17 @@
+# A table of your own, with a row a question: CSV, TSV, JSON, JSON Lines, Parquet or xlsx.
+_target_: memtrial.datasets.file.OwnFile
+path: null # the file
+limit: null # the first N questions
+sample: null # N questions across episodes and categories
+sample_seed: 0
+columns: # your heading for each; null takes the name itself, in any letter case
+  context: null
+  question: null
+  answer: null
+  id: null
+  episode: null
+  category: null
+  date: null
+sheet: null # by default the first that has the columns
+chunk_tokens: 256 # the pieces in which retrieval systems get a context that is plain text
+chunk_overlap: 32

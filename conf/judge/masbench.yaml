@@ -1,0 +1,12 @@
+# MASBench's measures and settings, in prompts of our own.
+defaults:
+  - /llm/options@_here_
+  - _self_
+_target_: memtrial.judges.masbench.MasbenchJudge
+model: gpt-4o-mini
+repeats: 1
+batch_size: 10
+fact_batch_size: 1
+match_prompt: {file: judge/masbench/match.txt}
+facts_prompt: {file: judge/masbench/facts.txt}
+recall_prompt: {file: judge/masbench/recall.txt}

@@ -1,0 +1,5 @@
+# A class of your own, importable from the working folder. Any other key is an argument to it.
+_target_: ???
+method: null # query or retrieve; by default query, if the class has it
+ingest_timeout: 14400 # seconds
+query_timeout: 120

@@ -1,0 +1,16 @@
+dataset:
+  name: memoryagentbench
+  aggregation: category-centric
+  episodes_per_subtask: 10
+  missing_splits: []
+system:
+  name: LangGraph_STM_LTM_CTX1024
+  method: query
+judge:
+  name: MASBench's, as stored
+files:
+  LangGraph_STM_LTM_CTX1024_Accurate_Retrieval_20251224_235302.json: ee9cb3e5430049cfedbb82092f7be6eb431bc41096363fcb661c73c7969c03fa
+  LangGraph_STM_LTM_CTX1024_Conflict_Resolution_20251225_011710.json: 7642691f8f24960ec6c2dc0b4aa99c3e3f4b5100588c0126678e89bfb42c10e0
+  LangGraph_STM_LTM_CTX1024_Long_Range_Understanding_20251225_004300.json: b81e4027761985308e6e1a8eb75cb13550648ad91ffef352b63f6a13c08bec60
+  LangGraph_STM_LTM_CTX1024_Test_Time_Learning_20251225_003431.json: 2181eb26ee67565365ab50d34041b10a3b4fac3890016f00b365f7dfb54faf31
+memtrial_format: 1

@@ -1,0 +1,16 @@
+dataset:
+  name: memoryagentbench
+  aggregation: category-centric
+  episodes_per_subtask: 10
+  missing_splits: []
+system:
+  name: LangGraph_STM_LTM_CTX2048
+  method: query
+judge:
+  name: MASBench's, as stored
+files:
+  LangGraph_STM_LTM_CTX2048_Accurate_Retrieval_20251225_024209.json: e7bea047569bb1e95cbcf10e70b849f400018bac569f98917050ad31c9ef0879
+  LangGraph_STM_LTM_CTX2048_Conflict_Resolution_20251225_040943.json: a25949bf1333ca97cdc499ce0bd5386680858c64a1a6419e4633c62ac393c7b6
+  LangGraph_STM_LTM_CTX2048_Long_Range_Understanding_20251225_033448.json: 7a84d40b7532a684a2f2dc55fc29dd5ddd18c62483c43e60344d846476ec364c
+  LangGraph_STM_LTM_CTX2048_Test_Time_Learning_20251225_032538.json: edaf1c167b59e50328a585ecdc060bcfcbb1d5eb2bb3ca67cad071b45b9faa66
+memtrial_format: 1

@@ -1,0 +1,16 @@
+dataset:
+  name: memoryagentbench
+  aggregation: category-centric
+  episodes_per_subtask: 10
+  missing_splits: []
+system:
+  name: LangGraph_STM_LTM_CTX4096
+  method: query
+judge:
+  name: MASBench's, as stored
+files:
+  LangGraph_STM_LTM_CTX4096_Accurate_Retrieval_20251225_054647.json: 6eaf33be01539ce7b55c30d1785bc86c0af26f87b525a5ef4e8739702183a7e3
+  LangGraph_STM_LTM_CTX4096_Conflict_Resolution_20251225_071845.json: 220c1d736c6ae00beedf2c1c146f51d95516a2d73d5ea9bb8d411ec999501c5e
+  LangGraph_STM_LTM_CTX4096_Long_Range_Understanding_20251225_064358.json: ad2446b85d44201c6d7f0019bef1e38c01cbe7d2353d67cfd827c485d1a20325
+  LangGraph_STM_LTM_CTX4096_Test_Time_Learning_20251225_063505.json: 1fa260d436009e3eb067e4086505c7ff0e81b26cee74f44fd12e507f25721e49
+memtrial_format: 1

@@ -1,0 +1,16 @@
+dataset:
+  name: memoryagentbench
+  aggregation: category-centric
+  episodes_per_subtask: 10
+  missing_splits: []
+system:
+  name: LangGraph_STM_LTM_CTX512
+  method: query
+judge:
+  name: MASBench's, as stored
+files:
+  LangGraph_STM_LTM_CTX512_Accurate_Retrieval_20251224_181413.json: 2109f617e6928e7908fcff86f98621d39ef0d965f1024071e03c39ba2c51ccce
+  LangGraph_STM_LTM_CTX512_Conflict_Resolution_20251224_193600.json: a6bedafd4c88f613f92b1953acf8f4771f2cceb58ded0d2893cfff4fd5789e91
+  LangGraph_STM_LTM_CTX512_Long_Range_Understanding_20251224_190155.json: 98916c987c0ad72baf474ca37f99feeadc656e3f936726ac63adda70cda14a5f
+  LangGraph_STM_LTM_CTX512_Test_Time_Learning_20251224_185310.json: 4178a454533f77babfa63e883513330cd2c8bcf0e7f90397c2a44425ec3e30b0
+memtrial_format: 1

@@ -1,0 +1,16 @@
+dataset:
+  name: memoryagentbench
+  aggregation: category-centric
+  episodes_per_subtask: 10
+  missing_splits: []
+system:
+  name: LangGraph_STM_LTM_CTX8192
+  method: query
+judge:
+  name: MASBench's, as stored
+files:
+  LangGraph_STM_LTM_CTX8192_Accurate_Retrieval_20251225_091036.json: 7fdd59565ce57e23852fdcf75cc95ce81945cded047ef32d07187e364763c2ae
+  LangGraph_STM_LTM_CTX8192_Conflict_Resolution_20251225_105005.json: 93b7cf5a15de574076ea103fdaf153361b7b7c061ba187fe975a50d3d0ae3427
+  LangGraph_STM_LTM_CTX8192_Long_Range_Understanding_20251225_101505.json: e9d5812b7ee1e9277533c3688b91d3799ceb3fe620c219ab7c0d199a4a61ff17
+  LangGraph_STM_LTM_CTX8192_Test_Time_Learning_20251225_100602.json: 78871edcf798a4c86f8c2bcc16f5439f6b35e6d8bbc886e6faa55eb239b6f468
+memtrial_format: 1

@@ -1,0 +1,145 @@
+"""A user's own table: a row a question, with its context and its gold."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import groupby
+from typing import Any, Literal, get_args
+
+from pydantic import AliasChoices, Field, TypeAdapter, field_validator
+
+from memtrial.datasets.histories import Documents, Session, chat, with_date
+from memtrial.datasets.rows import Row, blaming
+from memtrial.datasets.table_rows import table_rows
+from memtrial.files import sha256_of_text
+from memtrial.records import Episode, History, Question, Turn
+
+Column = Literal["context", "question", "answer", "id", "episode", "category", "date"]
+_OTHER_HEADINGS = {"answer": ("answers",), "date": ("question_date",)}
+MOST_ROWS = 1_000_000
+
+
+class _Message(Row, frozen=True):
+    role: str = Field(validation_alias=AliasChoices("role", "speaker"))
+    content: str = Field(validation_alias=AliasChoices("content", "text"))
+    date: str | None = Field(None, validation_alias=AliasChoices("date", "timestamp"))
+
+    @field_validator("content", mode="before")
+    @classmethod
+    def _joined(cls, value: Any) -> Any:
+        if isinstance(value, list):  # OpenAI's parts
+            return "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in value)
+        return "" if value is None else value
+
+    @field_validator("date", mode="before")
+    @classmethod
+    def _written(cls, value: Any) -> str | None:
+        return _text(value, "date") or None
+
+
+_MESSAGES = TypeAdapter(dict[str, tuple[_Message, ...]])
+Context = str | tuple[_Message, ...]
+
+
+@dataclass
+class _Group:
+    id: str
+    context: Context
+    row: int
+    questions: list[Question] = field(default_factory=list)
+
+
+class OwnFile(Documents):
+    columns: dict[Column, str | None]
+    sheet: str | None = None
+
+    def read(self) -> Iterator[Episode]:
+        for group in self._groups():
+            context = group.context
+            history = self.document(context) if isinstance(context, str) else _chat(context)
+            yield Episode(group.id, history, tuple(group.questions), sha256_of_text(history.text)[:12])
+
+    def _groups(self) -> list[_Group]:
+        headings = {
+            name: (given.strip().lower(),)
+            if (given := self.columns.get(name))
+            else (name, *_OTHER_HEADINGS.get(name, ()))
+            for name in get_args(Column)
+        }
+        groups: dict[tuple[str, Context], _Group] = {}
+        rows_by_id: dict[str, int] = {}
+        for count, (number, row) in enumerate(table_rows(self.file, headings, self.sheet), 1):
+            with blaming(self.file, number):
+                if count > MOST_ROWS:
+                    raise ValueError(f"a file may have at most {MOST_ROWS:,} questions")
+                question = _question(row, default_id=f"q{count}")
+                if (earlier := rows_by_id.setdefault(question.id, number)) != number:
+                    raise ValueError(f"the id {question.id!r} is already that of row {earlier}")
+                name, context = _text(row.get("episode"), "episode"), _context(row["context"])
+                key = (name, "" if name else context)
+                group = groups.setdefault(key, _Group(name, context, number))
+                if not group.context:
+                    raise ValueError("the context is empty; it may be only where an earlier row has the same episode")
+                if context and context != group.context:
+                    raise ValueError(f"the episode {name!r} has another context in row {group.row}")
+                group.questions.append(question)
+        taken = {group.id for group in groups.values()}
+        free = (id for n in range(1, 2 * len(groups) + 1) if (id := f"episode_{n}") not in taken)
+        for group in groups.values():
+            group.id = group.id or next(free)
+        return list(groups.values())
+
+
+def _question(row: dict[str, Any], default_id: str) -> Question:
+    text, id, category, date = (_text(row.get(name), name) for name in ("question", "id", "category", "date"))
+    answers = _listed(row["answer"], str)
+    golds = [_text(gold, "answer") for gold in (answers if isinstance(answers, list) else [answers])]
+    if not text or not any(golds):
+        raise ValueError(f"the {'answer' if text else 'question'} is empty")
+    accepted = tuple(dict.fromkeys(filter(None, golds)))
+    return Question(id or default_id, text, accepted, category or "uncategorized", framed=with_date(text, date))
+
+
+def _context(value: Any) -> Context:
+    parsed = _listed(value, dict)
+    if not isinstance(parsed, list):
+        return _text(parsed, "context")
+    if all(isinstance(line, str) for line in parsed):
+        return _text("\n".join(parsed), "context")
+    with suppress(*([ValueError] if isinstance(value, str) else [])):
+        return _MESSAGES.validate_python({"context": parsed})["context"]
+    return _text(value, "context")  # a document that happens to be JSON
+
+
+def _listed(value: Any, kind: type) -> Any:
+    """A cell can hold a list only as JSON. Anything else, such as [1] or [sic], stays text."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            items = json.loads(value)
+            json.dumps(items, ensure_ascii=False).encode()  # half a surrogate pair could not be written
+            if items and all(isinstance(item, kind) for item in items):
+                return items
+    return value
+
+
+def _text(value: Any, column: str) -> str:
+    if isinstance(value, dict | list):
+        raise ValueError(f"the {column} should be text, not a list or an object")
+    if value is None or value != value:  # NaN is how pandas writes an empty cell
+        return ""
+    text = json.dumps(value) if isinstance(value, bool) else str(value)
+    return text.replace("\r\n", "\n").strip()
+
+
+def _chat(messages: tuple[_Message, ...]) -> History:
+    turns = [(m.date, Turn(str(n), m.role, m.content, _time(m.date))) for n, m in enumerate(messages, 1)]
+    return chat(Session(date, [turn for _, turn in same]) for date, same in groupby(turns, lambda pair: pair[0]))
+
+
+def _time(written: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(written or "")
+    except ValueError:
+        return None

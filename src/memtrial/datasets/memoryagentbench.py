@@ -1,0 +1,134 @@
+"""MemoryAgentBench (Hu et al., 2025): long texts, each with the questions of one subtask."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import Field
+
+from memtrial.datasets.histories import Documents
+from memtrial.datasets.json_rows import json_rows
+from memtrial.datasets.parquet_rows import is_parquet, parquet_rows
+from memtrial.datasets.rows import Row, Text, blaming
+from memtrial.files import sha256_of_text
+from memtrial.movies import movie_titles
+from memtrial.parts import Count
+from memtrial.pins import Pin
+from memtrial.prompts import Template
+from memtrial.records import Episode, Question
+from memtrial.subtasks import CATEGORY_CENTRIC, SPLITS, SUBTASKS
+
+Split = Literal["all", "Accurate_Retrieval", "Test_Time_Learning", "Long_Range_Understanding", "Conflict_Resolution"]
+# The key of each subtask's instruction in the benchmark's templates.
+_INSTRUCTIONS = {
+    "SH-QA": "ruler_qa",
+    "MH-QA": "ruler_qa",
+    "LME(S*)": "longmemeval",
+    "EventQA": "eventqa",
+    "MCC": "in_context_learning",
+    "MovieRec": "recsys_redial",
+    "Summ.": "infbench_sum",
+    "DetQA": "detective_qa",
+    "FC-SH": "factconsolidation",
+    "FC-MH": "factconsolidation",
+}
+
+
+class _Metadata(Row):
+    qa_pair_ids: list[Text] = Field(min_length=1)
+    keypoints: list[str] | None = None
+    question_ids: list[str] | None = None
+    question_types: list[str] | None = None
+
+
+class _Row(Row):
+    context: Text
+    questions: list[Text]
+    answers: list[list[Text] | Text]
+    metadata: _Metadata
+
+
+class MemoryAgentBench(Documents):
+    split: Split = "all"
+    episodes_per_subtask: Count | None = None
+    questions_per_episode: Count | None = None
+    instructions: Literal["long_context_agent", "rag_agent", "agentic_memory_agent"] | None = None
+    upstream: dict[str, Pin] = Field(exclude=True)
+    exports: dict[str, Pin] = Field(exclude=True)
+    titles: Pin = Field(exclude=True)
+    templates: Pin = Field(exclude=True)
+
+    def pins(self) -> list[Pin]:
+        def source(split: str) -> Pin:
+            upstream, export = self.upstream[split], self.exports.get(split)
+            return export if export and export.at_hand and not upstream.at_hand else upstream
+
+        return [source(split) for split in SPLITS if self.split in ("all", split)]
+
+    def record(self) -> dict[str, Any]:
+        templates = {"templates_sha256": self.templates.sha256} if self.instructions else {}
+        return {**super().record(), **templates, "aggregation": CATEGORY_CENTRIC}
+
+    def read(self) -> Iterator[Episode]:
+        in_split, in_subtask, id_uses = Counter[str](), Counter[str](), Counter[str]()
+        for file in self.files:
+            for number, raw in enumerate(parquet_rows(file) if is_parquet(file) else json_rows(file), 1):
+                with blaming(self.path or file, number):
+                    row = _Row.model_validate(raw)
+                    subtask = _subtask(row)
+                    split = SUBTASKS[subtask].split
+                    in_split[split] += 1
+                    in_subtask[subtask] += 1
+                    if self.split not in ("all", split) or in_subtask[subtask] > (self.episodes_per_subtask or 10**9):
+                        continue
+                    questions = tuple(self._questions(row, subtask, id_uses))[: self.questions_per_episode]
+                cluster = sha256_of_text(row.context)[:12]
+                yield Episode(f"{split}_{in_split[split]}", self.document(row.context), questions, cluster)
+
+    def _questions(self, row: _Row, subtask: str, id_uses: Counter[str]) -> Iterator[Question]:
+        ids = row.metadata.qa_pair_ids
+        if not len(row.questions) == len(row.answers) == len(ids):
+            raise ValueError(f"has {len(row.questions)} questions, {len(row.answers)} answers and {len(ids)} ids")
+        for index, (id, text, answers) in enumerate(zip(ids, row.questions, row.answers, strict=True)):
+            if not (golds := tuple(dict.fromkeys([answers] if isinstance(answers, str) else answers))):
+                raise ValueError(f"answers.{index}: is empty")
+            grading = _grading(row.metadata, subtask, index)
+            if subtask == "MovieRec":
+                grading["gold_ids"] = [answers] if isinstance(answers, str) else answers
+                golds = tuple(self._titles.get(g.strip(), g) if g.strip().isdigit() else g for g in golds)
+            framed = "".join(self._instruction[subtask].fill(question=text)) if self.instructions else None
+            id_uses[id] += 1  # the episodes of a subtask may number their questions alike
+            unique = id if id_uses[id] == 1 else f"{id}#{id_uses[id]}"
+            yield Question(unique, text, golds, subtask, framed=framed, grading=grading)
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        return movie_titles(self.titles)
+
+    @cached_property
+    def _instruction(self) -> dict[str, Template]:
+        return {
+            subtask: Template(
+                pin=self.templates, key=f"BASE_TEMPLATES.{name}.query.{self.instructions}", spelling="format"
+            )
+            for subtask, name in _INSTRUCTIONS.items()
+        }
+
+
+def _subtask(row: _Row) -> str:
+    first = row.metadata.qa_pair_ids[0]
+    for name, subtask in SUBTASKS.items():
+        if any(part in first.lower() for part in subtask.id_parts):
+            return name
+    parts = ", ".join(part for subtask in SUBTASKS.values() for part in subtask.id_parts)
+    raise ValueError(f"the id {first!r} names no subtask; it should hold one of {parts}")
+
+
+def _grading(metadata: _Metadata, subtask: str, index: int) -> dict[str, Any]:
+    if subtask == "Summ." and metadata.keypoints:
+        return {"keypoints": metadata.keypoints}
+    types, ids = metadata.question_types or [], metadata.question_ids or []
+    if subtask == "LME(S*)" and index < min(len(types), len(ids)):
+        return {"type": types[index], "abstention": "_abs" in ids[index]}
+    return {}

@@ -1,0 +1,83 @@
+"""MASBench's result file, results/memory/SYSTEM_SPLIT_TIME.json: one system on one split."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memtrial.analysis.metrics import question_frame
+from memtrial.errors import UsageError
+from memtrial.files import read_text, write_json
+from memtrial.records import OK, Answer, Score
+from memtrial.run_folder import RunFolder
+from memtrial.subtasks import SPLITS, SUBTASKS
+
+_CONFLICT_CONTEXTS = 4  # its eight episodes are these contexts twice over, for FC-MH and then FC-SH
+
+
+class Result(NamedTuple):
+    split: str
+    answers: list[Answer]
+    scores: list[Score]  # as stored
+    seconds: float
+    stated_overall: float
+
+
+def read(path: Path) -> Result:
+    document = json.loads(read_text(path))
+    split, answers, scores = document["split"], [], []
+    for position, row in enumerate(document["results"]):
+        session = int(row["session_id"])
+        context = (session - 1) % _CONFLICT_CONTEXTS + 1 if split == "Conflict_Resolution" else session
+        answer = Answer(
+            id=f"{split}_q{position}",
+            episode=f"{split}_{session}",
+            cluster=f"{split}_{context}",
+            category=row["subtask"],
+            question=row["question"],
+            golds=tuple(row["gold_answer"]),
+            answer="\n".join(row["system_answer"]),
+            status=OK,
+        )
+        answers.append(answer)
+        scores.append(Score(answer.id, 0, float(row["score"]), OK))
+    return Result(split, answers, scores, document["total_runtime_sec"], document["overall"])
+
+
+def export(run: RunFolder, file: Path) -> None:
+    write_json(file, document(run))
+
+
+def document(run: RunFolder) -> dict[str, Any]:
+    """A failed question has a null score and a status, and is left out of the averages."""
+    splits = run.metrics.get("split_local_by_split", {})
+    if len(splits) != 1:
+        raise UsageError(f"This format holds one split of MemoryAgentBench, and {run.path} is not a run of one.")
+    (split,), system, usage = splits, run.config["system"]["name"], run.usage
+    times, frame = usage.get("system", {}).get("episodes", {}), question_frame(run.answers, run.scores)
+    results = [
+        {
+            "system": system,
+            "split": split,
+            "session_id": answer.episode.rpartition("_")[2],
+            "category": SUBTASKS[answer.category].competency,
+            "subtask": answer.category,
+            "question": answer.question,
+            "system_answer": [] if answer.answer is None else [answer.answer],
+            "gold_answer": answer.grading.get("gold_ids", answer.golds),
+            "score": score if status == OK else None,
+            "session_time_sec": round(sum(times[answer.episode].values()), 2) if answer.episode in times else None,
+            **({} if status == OK else {"status": status}),
+        }
+        for answer, status, score in zip(run.answers, frame["status"], frame["score"].tolist(), strict=True)
+    ]
+    seconds = [usage.get(stage, {}).get("seconds", 0) for stage in ("answer", "judge")]
+    return {
+        "system": system,
+        "split": split,
+        "category_avg": {SPLITS[split]: splits[split]["score"]},
+        "overall": splits[split]["score"],
+        "total_runtime_sec": round(sum(seconds) + sum(sum(t.values()) for t in times.values()), 2) if usage else None,
+        "max_sessions_per_subtask": run.config["dataset"].get("episodes_per_subtask"),
+        "results": results,
+        "complete": run.metrics["complete"],
+    }

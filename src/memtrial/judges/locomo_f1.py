@@ -1,0 +1,41 @@
+"""LoCoMo's own measure: stemmed token F1, with a rule for each category. No LLM."""
+
+import statistics
+from collections import Counter
+from functools import cache
+from typing import Any
+
+from memtrial.judges.base import Judge
+from memtrial.llm.messages import Ask, Outcome
+from memtrial.records import OK, Answer
+from memtrial.text import squad_normalized
+
+
+class LocomoF1(Judge):
+    async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
+        said = answer.answer or ""
+        return Outcome(OK, max(official_f1(said, gold, answer.category) for gold in answer.golds))
+
+
+def official_f1(answer: str, gold: str, category: str) -> float:
+    if category == "adversarial":
+        return float("no information available" in answer.lower() or "not mentioned" in answer.lower())
+    if category == "multi-hop":  # a list, each item of which takes its best match
+        return statistics.fmean(max(_f1(part, item) for part in answer.split(",")) for item in gold.split(","))
+    return _f1(answer, gold.partition(";")[0] if category == "open-domain" else gold)
+
+
+def _f1(answer: str, gold: str) -> float:
+    said, wanted = (
+        Counter(_stemmer().stem(word) for word in squad_normalized(text, "a|an|the|and").split())
+        for text in (answer, gold)
+    )
+    shared = (said & wanted).total()
+    return 2 * shared / (said.total() + wanted.total()) if shared else 0.0
+
+
+@cache
+def _stemmer() -> Any:
+    from nltk.stem import PorterStemmer
+
+    return PorterStemmer()
