@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from markdown_it import MarkdownIt
 from stand_in import error
 from support import ROOT, conversation, locomo_file, shell
 
-from memtrial.render import markdown
+from memtrial.render import markdown, terminal
 from memtrial.render.table import Table
 
 AWKWARD = '[a]*b_ & 100% | ${x} #1 ~^\\input{/etc/passwd} <b>--`"é ą 東京 🙂 \x1b[31m'
@@ -46,6 +47,16 @@ def test_labels_and_columns_are_chosen(memtrial):
     memtrial("tables", "a", "--columns", "vibes", "--out", "t").refused("vibes", "token_f1")
     memtrial("tables", "a", "--label", "one", "--out", "t").refused("each of the 2 runs")
     memtrial("tables", "t", "--out", "t").refused("not a run folder")
+    Path("a/system=none/metrics.json").write_text("{}")
+    memtrial("tables", "a", "--out", "t").refused("metrics.json was changed")
+
+
+def test_a_narrow_terminal_gets_panels_and_no_folded_number(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "30")
+    terminal.show(Table("t", "Caption", ["Run", "a", "b", "c"], [["mine", "1" * 10, "2" * 10, "3" * 10]]))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines() if "mine" in line]
+    assert rows == [["mine", "1" * 10, "2" * 10], ["mine", "3" * 10]]
 
 
 def test_every_table_of_an_incomplete_run_has_the_count_and_the_bounds(memtrial, paid, provider):

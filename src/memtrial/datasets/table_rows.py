@@ -32,7 +32,8 @@ def table_rows(path: Path, columns: Mapping[str, tuple[str, ...]], sheet: str | 
         raise UsageError(f"{path} is an old .xls workbook or is compressed. Save it as xlsx or plain CSV.")
     if is_parquet(path):
         return _from_records(path, parquet_rows(path, LARGEST_FILE), columns)
-    if first in (b"[", b"{") and path.suffix.lower() not in (".csv", ".tsv"):
+    suffix = path.suffix.lower()
+    if suffix in (".json", ".jsonl") or (first in (b"[", b"{") and suffix not in (".csv", ".tsv")):
         return _from_records(path, _unwrapped(json_rows(path)), columns)
     return _from_grids(path, text_grids(path), columns)
 

@@ -1,7 +1,7 @@
 """A reader with no LLM: it quotes the lines of the context that best match the question."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache
 
 from memtrial.llm.messages import Ask, Outcome
@@ -17,22 +17,26 @@ class Extractive(Model):
 
     async def answer(self, question: str, context: str, prompt: Prompt, ask: Ask) -> Outcome[str]:
         """Quote the best line, then the best for the words that it left out, and so on."""
-        lines, weights = _index(context)
-        wanted = set(keywords(question))
+        lines, lines_by_word = _index(context)
+        wanted = {word for word in keywords(question) if word in lines_by_word}
         quoted: list[str] = []
-        while lines and len(quoted) < self.lines:
+        while wanted and len(quoted) < self.lines:
+            weights = defaultdict(list)
+            for word in wanted:
+                for number in lines_by_word[word]:
+                    # A square root, unlike a logarithm, is rounded alike on every machine.
+                    weights[number].append(1 / math.sqrt(len(lines_by_word[word])))
             # Of equal lines the last wins, since it may be an update.
-            line, words = max(reversed(lines), key=lambda line: math.fsum(weights[w] for w in line[1] & wanted))
-            if not words & wanted:
-                break
-            quoted.append(line)
-            wanted -= words
+            _, best = max((math.fsum(found), number) for number, found in weights.items())
+            quoted.append(lines[best])
+            wanted -= set(keywords(lines[best]))
         return Outcome(OK, "\n".join(quoted) or "Unknown")
 
 
 @lru_cache(maxsize=1)
-def _index(context: str) -> tuple[list[tuple[str, frozenset[str]]], dict[str, float]]:
-    lines = [(line, frozenset(keywords(line))) for line in context.split("\n")]
-    frequency = Counter(word for _, words in lines for word in words)
-    # A square root, unlike a logarithm, is rounded alike on every machine.
-    return lines, {word: 1 / math.sqrt(count) for word, count in frequency.items()}
+def _index(context: str) -> tuple[list[str], dict[str, list[int]]]:
+    lines, lines_by_word = context.split("\n"), defaultdict(list)
+    for number, line in enumerate(lines):
+        for word in set(keywords(line)):
+            lines_by_word[word].append(number)
+    return lines, dict(lines_by_word)

@@ -38,6 +38,7 @@ class Calls:
 
     allowance: Allowance
     store: ReplyStore
+    while_waiting: Callable[[], None] | None = None  # run once, when the first calls are in flight
 
 
 @contextmanager
@@ -64,7 +65,7 @@ def run_jobs(
                 limits = {"concurrency": run.concurrency, "trial": run.trial}
                 engine = Engine(endpoint, calls.store, usage, calls.allowance, **limits)
                 ask = (await stack.enter_async_context(engine)).ask
-            return await _in_order(jobs(ask), _JOBS_A_SLOT * run.concurrency, progress.advance)
+            return await _in_order(jobs(ask), _JOBS_A_SLOT * run.concurrency, progress.advance, calls.while_waiting)
 
     with Progress(label, total, usage if endpoint else None) as progress:
         results = run_to_end(work(progress))
@@ -90,7 +91,9 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-async def _in_order(jobs: Iterable[Job[Result]], window: int, finished: Callable[[bool], None]) -> list[Result]:
+async def _in_order(
+    jobs: Iterable[Job[Result]], window: int, finished: Callable[[bool], None], while_waiting: Callable[[], None] | None
+) -> list[Result]:
     """Results in the order of the jobs, of which only so many exist at once."""
     results: dict[int, list[Result]] = {}
     one_ended, alive, held = asyncio.Event(), 0, 0
@@ -111,6 +114,9 @@ async def _in_order(jobs: Iterable[Job[Result]], window: int, finished: Callable
                 alive, held = alive + 1, held + job.characters
                 if index < window:  # lets the first calls leave while later jobs are still being made
                     await asyncio.sleep(0)
+                if while_waiting and alive >= window:
+                    while_waiting()
+                    while_waiting = None
                 while alive >= window or held > _CHARACTERS_HELD:
                     one_ended.clear()
                     await one_ended.wait()

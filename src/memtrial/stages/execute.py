@@ -1,7 +1,7 @@
 """One run, from its dataset to its sealed folder."""
 
-import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from memtrial.analysis.metrics import load_libraries
@@ -19,9 +19,8 @@ from memtrial.stages.progress import dollars
 def execute(run: Run, out: Path, allowance: Allowance) -> list[Usage]:
     with rebuilding(out) as folder, calling(allowance) as calls:
         usages = [answer(run, folder, calls)]
-        if run.judge_endpoint:  # half a second of imports, while the judge's replies are awaited
-            threading.Thread(target=load_libraries).start()
-        usages.append(judge(run, folder, calls))
+        # Aggregation needs half a second of imports, which can pass while the judge's replies are awaited.
+        usages.append(judge(run, folder, replace(calls, while_waiting=load_libraries)))
         aggregate(run.settings(), folder)
     return usages
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from memtrial.console import warn
+from memtrial.errors import UsageError
 from memtrial.files import sha256_of, write_text
 from memtrial.render import latex, markdown, run_tables
 from memtrial.render.claims import against_claims, claims_for, claims_table
@@ -19,7 +19,7 @@ def build_tables(
     for run in runs:
         for name in (CONFIG, METRICS):
             if (run.path / name).is_file() and sha256_of(run.path / name) != run.sums.get(name):
-                warn(f"{run.path / name} was changed after the run; `memtrial verify` lists such files.")
+                raise UsageError(f"{run.path / name} was changed after the run. Restore it, or repeat the run.")
     claims = claims_for(runs) if with_claims else None
     by_category = [claim for claim in claims.claims if claim.by_category] if claims else []
     tables = [
