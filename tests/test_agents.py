@@ -133,6 +133,31 @@ def test_finished_episodes_survive_kill_9_and_an_edit_reruns_all(memtrial, data)
     assert ingests() == 2
 
 
+def test_an_edit_to_a_helper_on_the_agents_own_import_path_reruns_it(memtrial, data):
+    Path("lib").mkdir()
+    write_agent("""
+        sys.path.insert(0, "lib")
+        def query(self, question):
+            import helper
+            return helper.ANSWER
+    """)
+    for answer, score in (("Rex", 0.25), ("Mochi", 0.75)):
+        Path("lib/helper.py").write_text(f"ANSWER = {answer!r}")
+        memtrial(*RUN, *data).ok()
+        assert metrics("a")["score"] == score
+
+
+def test_a_new_row_ingests_only_its_own_episode_and_a_repeated_question_is_asked_once(memtrial):
+    write_agent("def query(self, question): return str(time.time())")
+    for rows, ingested in (("b,q,x\nb,q,x\nc,q,x", 2), ("a,q,x\nb,q,x\nb,q,x\nc,q,x", 1)):
+        Path("own.csv").write_text(f"context,question,answer\n{rows}")
+        memtrial(*RUN, "dataset=file", "dataset.path=own.csv").ok()
+        assert (ingests(), len({answer["answer"] for answer in read_lines("a/answers.jsonl")})) == (
+            ingested,
+            rows.count("\n"),
+        )
+
+
 def test_what_is_retrieved_goes_to_our_model_and_is_kept_for_the_next(memtrial, data, paid, provider):
     write_agent("def retrieve(self, question): return [] if question == 'Bad?' else ['${a}', 'b']")
     assert "What your system spends" in memtrial("estimate", *RUN[1:], *data, *paid[:2]).ok().out

@@ -36,8 +36,10 @@ def bench():
 
 
 class Echo:
-    def __init__(self, stuck_on=None):
-        self.stuck_on, self.ingested = stuck_on, []
+    stuck_on = None
+
+    def __init__(self, setting=0):
+        self.setting, self.ingested = setting, []
         self.bound_to_this_thread = sqlite3.connect(":memory:")
 
     def reset(self):
@@ -85,14 +87,24 @@ def test_evaluate_agent_inside_a_running_loop(bench, kind, memtrial, capsys):
 
 
 @pytest.mark.parametrize("kind", [Echo, AsyncEcho])
-def test_a_hang_is_a_status_and_only_an_unfinished_call_is_resumed(bench, kind):
-    first = bench.evaluate_agent(kind(stuck_on="Sea?"), "mine")
+def test_a_hang_is_a_status_and_only_an_unfinished_call_is_resumed(bench, kind, monkeypatch):
+    with monkeypatch.context() as outage:
+        outage.setattr(Echo, "stuck_on", "Sea?")
+        first = bench.evaluate_agent(kind(), "mine")
     assert (first["complete"], metrics(first["run_folder"])["failures"]) == (False, {"system_timeout": 1})
     assert read_json(first["path"])["results"][1]["score"] is None
     for ingests in (1, 2):
         assert bench.evaluate_agent(agent := kind(), "mine")["complete"]
         assert len(agent.ingested) == ingests
     assert len(list(Path("results/memory").glob("*.json"))) == 3
+
+
+def test_an_agent_with_another_setting_does_not_inherit_answers(bench, monkeypatch):
+    with monkeypatch.context() as outage:
+        outage.setattr(Echo, "stuck_on", "Sea?")
+        bench.evaluate_agent(Echo(), "mine")
+    bench.evaluate_agent(changed := Echo(setting=1), "mine")
+    assert len(changed.ingested) == 2
 
 
 def test_bad_usage_raises_before_the_agent_runs(bench):

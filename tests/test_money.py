@@ -74,6 +74,11 @@ def test_a_stated_cost_counts_and_a_missing_one_counts_as_the_worst(memtrial, pa
     assert len(provider.calls) == 4
 
 
+def test_a_cached_price_above_the_full_one_is_reserved(memtrial, paid, provider):
+    assert memtrial("run", *paid, "model.price.cached=15", "model.price.output=0", "budget=0.01").status == 3
+    assert not provider.calls
+
+
 def test_one_budget_covers_a_sweep(memtrial, paid, provider):
     assert memtrial("run", "-m", *paid, "trial=0,1,2", "budget=0.02", "out=a").status == 3
     assert billed(provider.calls) <= 0.02

@@ -2,7 +2,7 @@ import csv
 import io
 import json
 import zipfile
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
 
 import openpyxl
@@ -16,6 +16,7 @@ from support import metrics, read_lines
 from memtrial import chunk_text
 from memtrial.config.compose import Composer
 from memtrial.datasets import table_rows
+from memtrial.datasets.cells import shown
 
 NOTES = 'Zoë\'s badge is 007.\nHer region is NA; she said "use 1.10", twice.'
 HEADER = ["context", "question", "answer"]
@@ -102,6 +103,32 @@ def test_a_workbook_cell_reads_as_it_is_shown():
     book = as_workbook([HEADER, *[["c", "q", ""]] * 5], {f"C{n}": cell for n, cell in enumerate(cells, 2)})
     golds = [question.golds[0] for question in episodes(book, "a.xlsx")[0].questions]
     assert golds == ["25%", "1,234.50", "42", "TRUE", "2023-05-08"]
+
+
+@pytest.mark.parametrize(
+    ("value", "layout", "text"),
+    [
+        (1.1, "0.00_ ", "1.10"),
+        (7, "000;-000", "007"),
+        (-5.5, '"$"#,##0.00', "-$5.50"),
+        (-5.5, "0.0;[Red]\\(0.0\\)", "(5.5)"),
+        (1200, "#,##0\\ [$€-407]", "1,200 €"),
+        (2.5, "0", "3"),
+        (2.5, "0.0#", "2.5"),
+        (1234.5, "0.00E+00", "1234.5"),
+        (datetime(2023, 5, 8), "d mmmm yyyy", "8 May 2023"),
+        (datetime(2023, 5, 8, 14, 5), "[$-409]dd/mm/yy h:mm AM/PM;@", "08/05/23 2:05 PM"),
+        (datetime(2023, 5, 8), "mm-dd-yy", "2023-05-08"),
+        (time(9, 30), "h:mm", "9:30"),
+    ],
+)
+def test_number_formats(value, layout, text):
+    assert shown(value, layout) == text
+
+
+def test_a_tsv_file_need_not_quote_its_cells():
+    (found,) = episodes('context\tquestion\tanswer\nc\tq\t"Dune" by Herbert', "a.tsv")
+    assert found.questions[0].golds == ('"Dune" by Herbert',)
 
 
 def test_optional_and_mapped_columns():

@@ -28,6 +28,15 @@ from memtrial.models.chat import read_answer
         ("B", "A", False),
         ("option A", "A", True),
         ("anything", "%", False),
+        ("Vitamin C", "Vitamin A", False),
+        ("Vitamin A is the one", "the vitamin A", True),
+        ("5 degrees", "-5", False),
+        ("It was \N{MINUS SIGN}5", "-5", True),
+        ("pages 3-5", "5", True),
+        ("C#", "C++", False),
+        ("in C++.", "c++", True),
+        ("दाल", "दिल", False),
+        ("ผมชอบแมว", "แมว", True),
     ],
 )
 def test_the_lexical_judge_wants_whole_words(answer, gold, expected):

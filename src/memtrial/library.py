@@ -51,7 +51,7 @@ class MemoryAgentBench:
     ) -> dict[str, Any]:
         """Writes MASBench's result file and a run folder, and returns the split-local scores with their paths.
 
-        After an incomplete call, the next with the same name and class resumes. Any other starts afresh.
+        After an incomplete call, the next with the same name, class and attributes resumes.
         """
         load_environment()
         typed = from_arguments(self._overrides, sweep=False)
@@ -60,9 +60,8 @@ class MemoryAgentBench:
         run = Composer().run(["experiment=masbench", f"dataset.split={self.split}", *own])
         options = dict(override.removeprefix("system.").split("=", 1) for override in limits)
         system = build_options(InProcess, {**options, "name": system_name, "agent": agent}, "system")
-        unfinished = cache_folder() / "unfinished" / sha256_of_text(json.dumps([system.record(), self.split]))
-        attempt = read_text(unfinished) if unfinished.is_file() else uuid.uuid4().hex
-        run = run.model_copy(update={"system": system.model_copy(update={"attempt": attempt})})
+        attempt = _Attempt(system, self.split)
+        run = run.model_copy(update={"system": system.model_copy(update={"attempt": attempt.token})})
         check_runs([run])
         check_spending([run])
         stem = _unused_stem(f"{system_name}_{self.split}")
@@ -70,14 +69,17 @@ class MemoryAgentBench:
         check_destination(out)
         if verbose:
             announce(run, out)
-        if unfinished.is_file():
-            say(f"Resuming the unfinished run of {system_name}. To start afresh, use another name, or trial=1.")
-        write_text(unfinished, attempt)
-        usages = execute(run, out, Allowance(run.budget))
+        if attempt.resumed:
+            say(f"Resuming the unfinished run of {system_name}. To start afresh, use another name.")
+        attempt.note()
+        try:
+            usages = execute(run, out, Allowance(run.budget))
+        finally:
+            attempt.note()
         folder, file = RunFolder(out, system_name), stem.with_name(f"{stem.name}.json")
         write_json(file, document := masbench.document(folder))
         if document["complete"]:
-            unfinished.unlink(missing_ok=True)
+            attempt.file.unlink(missing_ok=True)
         else:
             warn(f"{shortfall(folder)} The same call retries them.")
         if verbose:
@@ -85,6 +87,21 @@ class MemoryAgentBench:
             say(bill(usages))
         summary = {key: document[key] for key in ("system", "category_avg", "overall", "total_runtime_sec", "complete")}
         return {**summary, "path": str(file), "run_folder": str(out)}
+
+
+class _Attempt:
+    """Marks an unfinished evaluation, for the agent as it was handed in and as it was left."""
+
+    def __init__(self, system: InProcess, split: str) -> None:
+        self._system = system
+        self.file = cache_folder() / "unfinished" / sha256_of_text(json.dumps([system.record(), split]))
+        token, *states = read_text(self.file).split("\n") if self.file.is_file() else [""]
+        self.resumed = system.visible_settings() in states
+        self.token, self._states = (token, states) if self.resumed else (uuid.uuid4().hex, [])
+
+    def note(self) -> None:
+        self._states.append(self._system.visible_settings())
+        write_text(self.file, "\n".join([self.token, *self._states]))
 
 
 def evaluate_exact_match(answers_pairs: Pairs, model: str = "gpt-4o-mini", batch_size: int = 10) -> list[float]:

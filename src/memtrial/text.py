@@ -4,6 +4,8 @@ import re
 import string
 import unicodedata
 
+import regex
+
 CHARACTERS_PER_TOKEN = 4
 _ARTICLES = frozenset(("a", "an", "the"))
 _STOPWORDS = _ARTICLES | frozenset(
@@ -11,20 +13,34 @@ _STOPWORDS = _ARTICLES | frozenset(
     its me my of on or s she so that their them they this to was we were what when where which who why will
     with would you your""".split()  # noqa: SIM905
 )
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese put no spaces between words
-_WORD = re.compile(rf"\d+(?:[.:]\d+)+|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# These scripts put no spaces between words, so each letter stands for one.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = regex.compile(
+    rf"""(?: (?<![\w.:)-]) - (?=\d) )?                  # a minus sign, but not the dash of 3-5
+    (?: \d+ (?:[.:]\d+)+
+      | [{_UNSPACED}] \p{{M}}*
+      | [[\p{{L}}\p{{N}}]--[{_UNSPACED}]] [[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]*
+        (?: (?<=[a-z]) (?:\+\+?|\#) (?!\w) )?            # C++, C#, A+
+    )""",
+    regex.VERBOSE | regex.VERSION1,
+)
 _WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words without punctuation. A number such as 3.5 or 1,000 is one word."""
-    return _WORD.findall(_THOUSANDS.sub("", unicodedata.normalize("NFKC", text).casefold()))
+    """Lower-case words without punctuation. A number such as -3.5 or 1,000 is one word."""
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-")
+    return list(_WORD.findall(_THOUSANDS.sub("", plain)))
 
 
-def normalized(text: str) -> list[str]:
-    """The words that count when an answer is compared with a gold."""
-    return [word for word in words(text) if word not in _ARTICLES]
+def comparable(answer: str, gold: str) -> tuple[list[str], list[str]]:
+    """The words of each that count when they are compared: all but articles, unless the gold needs one."""
+    said, wanted = words(answer), words(gold)
+    if not wanted:  # a gold such as %
+        return answer.split(), gold.split()
+    dropped = _ARTICLES - {wanted[-1]}  # an article at the end is none, as in "Vitamin A"
+    return [word for word in said if word not in dropped], [word for word in wanted if word not in dropped]
 
 
 def keywords(text: str) -> list[str]:

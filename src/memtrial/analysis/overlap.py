@@ -3,15 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from memtrial.text import normalized, words
+from memtrial.text import comparable
 
 
 def token_f1(answer: str, golds: Iterable[str]) -> float:
-    return max(_f1(answer, gold) for gold in golds)
+    return max(overlap_f1(*comparable(answer, gold)) for gold in golds)
 
 
-def _f1(answer: str, gold: str) -> float:
-    split = normalized if normalized(gold) else words if words(gold) else str.split
-    said, wanted = Counter(split(answer)), Counter(split(gold))
-    shared = (said & wanted).total()
-    return 2 * shared / (said.total() + wanted.total()) if shared else 0.0
+def overlap_f1(said: list[str], wanted: list[str]) -> float:
+    shared = (Counter(said) & Counter(wanted)).total()
+    return 2 * shared / (len(said) + len(wanted)) if shared else 0.0

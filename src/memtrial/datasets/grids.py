@@ -2,15 +2,15 @@
 
 import csv
 import io
-import re
 import warnings
 import zipfile
+from collections import deque
 from collections.abc import Iterable, Iterator
-from datetime import datetime, time
 from pathlib import Path
 from typing import IO, Any
 
 from memtrial.console import warn_once
+from memtrial.datasets.cells import shown
 from memtrial.errors import UsageError
 from memtrial.files import open_text
 
@@ -44,13 +44,26 @@ def _western(path: Path) -> IO[str]:
 
 def _split(path: Path, text: IO[str], delimiter: str) -> Grid:
     number = 0
+    quoting: Any = _quoting_of_tabs(text) if delimiter == "\t" else csv.QUOTE_MINIMAL
     try:
-        for number, cells in enumerate(csv.reader(text, delimiter=delimiter, strict=True, skipinitialspace=True), 1):
+        rows = csv.reader(text, delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+        for number, cells in enumerate(rows, 1):
             yield number, cells
     except csv.Error as error:
         raise BrokenRowError(
             f"{path}, row {number + 1}: {error}. Put a cell that has a quotation mark in quotes, and double the mark."
         ) from None
+
+
+def _quoting_of_tabs(text: IO[str]) -> Any:
+    """A spreadsheet quotes the cells of a TSV file, and most scripts do not."""
+    try:
+        deque(csv.reader(text, delimiter="\t", strict=True), maxlen=0)
+    except csv.Error:
+        return csv.QUOTE_NONE
+    finally:
+        text.seek(0)
+    return csv.QUOTE_MINIMAL
 
 
 class BrokenRowError(UsageError):
@@ -72,22 +85,7 @@ def sheet_grids(path: Path, sheet: str | None, most_bytes: int) -> Iterator[Grid
         for page in book.worksheets:
             if sheet in (None, page.title):
                 page.reset_dimensions()  # some programs state a wrong size
-                yield ((number, list(map(_shown, cells))) for number, cells in enumerate(page.iter_rows(), 1))
-
-
-def _shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, str):
-        return re.sub("_x000D_\n?|\r\n?", "\n", value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        # A spreadsheet stores 007 and 1.10 as numbers, with a format that gives the zeros back.
-        if layout := re.fullmatch(r"(#,##)?(0+)(?:\.(0+))?(%?)", cell.number_format or ""):
-            grouped, whole, decimals, sign = layout[1], layout[2], layout[3] or "", layout[4]
-            width = len(whole) + len(decimals) + bool(decimals)
-            return f"{value * (100 if sign else 1):0{width}{',' if grouped else ''}.{len(decimals)}f}{sign}"
-        return f"{value:.15g}" if isinstance(value, float) else str(value)
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return "" if value is None else str(value)
+                yield (
+                    (number, [shown(c.value, c.number_format or "General") for c in cells])
+                    for number, cells in enumerate(page.iter_rows(), 1)
+                )

@@ -3,7 +3,7 @@
 from memtrial.judges.base import Judge
 from memtrial.llm.messages import Ask, Outcome
 from memtrial.records import OK, Answer
-from memtrial.text import normalized, words
+from memtrial.text import comparable
 
 
 class Lexical(Judge):
@@ -12,8 +12,5 @@ class Lexical(Judge):
 
 
 def contains(answer: str, gold: str) -> bool:
-    # A gold such as "A" or "%" has nothing left once normalized, and would occur in every answer.
-    for split in (normalized, words, str.split):
-        if wanted := split(gold):
-            return f" {' '.join(wanted)} " in f" {' '.join(split(answer))} "
-    return False
+    said, wanted = comparable(answer, gold)
+    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "

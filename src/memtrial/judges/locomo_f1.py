@@ -1,10 +1,10 @@
 """LoCoMo's own measure: stemmed token F1, with a rule for each category. No LLM."""
 
 import statistics
-from collections import Counter
 from functools import cache
 from typing import Any
 
+from memtrial.analysis.overlap import overlap_f1
 from memtrial.judges.base import Judge
 from memtrial.llm.messages import Ask, Outcome
 from memtrial.records import OK, Answer
@@ -26,12 +26,11 @@ def official_f1(answer: str, gold: str, category: str) -> float:
 
 
 def _f1(answer: str, gold: str) -> float:
-    said, wanted = (
-        Counter(_stemmer().stem(word) for word in squad_normalized(text, "a|an|the|and").split())
-        for text in (answer, gold)
-    )
-    shared = (said & wanted).total()
-    return 2 * shared / (said.total() + wanted.total()) if shared else 0.0
+    return overlap_f1(_stems(answer), _stems(gold))
+
+
+def _stems(text: str) -> list[str]:
+    return [_stemmer().stem(word) for word in squad_normalized(text, "a|an|the|and").split()]
 
 
 @cache

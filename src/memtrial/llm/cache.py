@@ -23,7 +23,10 @@ class ReplyCache:
     """Replies by key, oldest first. A key has several when earlier attempts were unreadable."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise UsageError(f"Cannot keep the cache in {folder} ({error.strerror}). Set MEMTRIAL_CACHE.") from None
         self._path = folder / "replies.sqlite"
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)

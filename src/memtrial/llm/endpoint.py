@@ -55,7 +55,8 @@ class Endpoint:
         return self.options.max_completion_tokens or self.options.max_tokens or self.price.longest_output
 
     def worst_case(self, prompt_bytes: int) -> float:
-        return self.price.of(prompt_bytes + _TOKENS_AROUND_MESSAGES, self.longest_output or 0)
+        tokens = prompt_bytes + _TOKENS_AROUND_MESSAGES
+        return max(self.price.of(tokens, self.longest_output or 0, cached) for cached in (0, tokens))
 
     def require_price(self) -> None:
         group = self.group

@@ -63,11 +63,11 @@ class AgentOutputs:
         }
 
     def _key(self, episode: Episode) -> str:
-        identity = [self.agent.cache_identity(), self.run.trial, sha256_of_text(episode.history.text), episode.id]
+        identity = [self.agent.cache_identity(), self.run.trial, sha256_of_text(episode.history.text)]
         return sha256_of_text(json.dumps(identity, sort_keys=True))
 
     def _question_key(self, episode_key: str, question: Question) -> str:
-        return sha256_of_text(json.dumps([episode_key, question.id, question.asked]))
+        return sha256_of_text(json.dumps([episode_key, question.asked]))
 
     def _load(self, episode: Episode, episode_key: str) -> list[Question]:
         """Returns the questions that are not in the cache."""
@@ -75,7 +75,7 @@ class AgentOutputs:
         pending = []
         for question in episode.questions:
             key = self._question_key(episode_key, question)
-            if stored := self.store.find(key, lambda reply: json.loads(reply.text)):
+            if stored := self.store.find(key, _texts):
                 self._take(episode, question, stored.value or [], self.store.cache.get(sha256_of_text(key))[:1])
             else:
                 self.recalled[question.id] = Recalled("not_asked")
@@ -127,6 +127,9 @@ class AgentOutputs:
     def _ask(self, session: Session, episode: Episode, question: Question, key: str, ingest_seconds: float) -> str:
         method, text = ("query", question.asked) if self.agent.answers_itself else ("retrieve", question.text)
         started = time.monotonic()
+        if twin := self.store.find(key, _texts):  # the same question, earlier in this episode
+            self._take(episode, question, twin.value or [], [])
+            return OK
         texts = session.call(method, self.agent.query_timeout, text)
         if texts is None or (method == "query" and not "".join(texts).strip()):
             return "empty"
@@ -151,3 +154,7 @@ class AgentOutputs:
         if self._session:
             self._session.close()
         self._session = None
+
+
+def _texts(reply: Reply) -> list[str]:
+    return list(json.loads(reply.text))

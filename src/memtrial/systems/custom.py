@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -29,7 +28,7 @@ class Custom(Agent):
 
     @cached_property
     def files(self) -> dict[str, Path]:
-        return source_files(self.target.rpartition(".")[0])
+        return source_files(self.target.rpartition(".")[0], self._description["path"])
 
     def check(self) -> None:
         _ = self._method
@@ -53,11 +52,16 @@ class Custom(Agent):
 
     @cached_property
     def _method(self) -> str:
-        process, methods = self._loaded()
-        with closing(process):
-            return choose_method(self.target, methods, self.method)
+        return choose_method(self.target, self._description["methods"], self.method)
 
-    def _loaded(self) -> tuple[AgentProcess, list[str]]:
+    @cached_property
+    def _description(self) -> dict[str, list[str]]:
+        """Its methods, and the import path once it is loaded."""
+        process, description = self._loaded()
+        process.close()
+        return description
+
+    def _loaded(self) -> tuple[AgentProcess, dict[str, list[str]]]:
         process, (module, _, name) = AgentProcess(), self.target.rpartition(".")
         try:
             return process, process.call("load", _START_SECONDS, module, name)

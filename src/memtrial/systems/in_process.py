@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import PurePath
 from typing import Any
 
 from pydantic import Field
@@ -18,7 +19,7 @@ from memtrial.systems.worker import awaited, explain, methods_of, plain
 
 class InProcess(Agent):
     agent: Any = Field(exclude=True)
-    # An object's settings cannot be seen, so its outputs are reused only by a call that has this same token.
+    # Not all of an object's settings can be seen, so its outputs are reused only by a call that has this same token.
     attempt: str = Field("", exclude=True)
 
     @property
@@ -37,8 +38,18 @@ class InProcess(Agent):
     def cache_identity(self) -> object:
         return [self.record(), self.attempt]
 
+    def visible_settings(self) -> str:
+        """A hash of its attributes that are plain values, or mappings of them."""
+        return sha256_of_text(repr(_plain_values(getattr(self.agent, "__dict__", {}), depth=2)))
+
     def open(self) -> Session:
         return _Session(self.agent)
+
+
+def _plain_values(values: dict[Any, Any], depth: int) -> list[Any]:
+    plain_ones = [pair for pair in values.items() if isinstance(pair[1], str | int | float | PurePath | None)]
+    nested = [_plain_values(value, depth - 1) for value in values.values() if isinstance(value, dict) and depth > 1]
+    return plain_ones + nested
 
 
 def _sources(kind: type) -> Iterator[str]:

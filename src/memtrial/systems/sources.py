@@ -1,21 +1,24 @@
 """The source files that a user's class stands on, found without running them."""
 
 import ast
-import sys
+import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 
-def source_files(module: str) -> dict[str, Path]:
-    """By module name: this one, and all that it imports from the working folder or its own package."""
+def source_files(module: str, import_path: list[str]) -> dict[str, Path]:
+    """By module name: this one, and all that it imports from its own package or from outside installed ones."""
+    everywhere = [Path(entry) for entry in import_path]
+    library = Path(sysconfig.get_path("stdlib")).resolve()
+    own = [p for p in everywhere if not p.resolve().is_relative_to(library) and not p.name.endswith("-packages")]
     package = module.partition(".")[0]
     files: dict[str, Path] = {}
     pending = [module]
     while pending:
         name = pending.pop()
-        roots = [Path(), *map(Path, sys.path)] if name.partition(".")[0] == package else [Path()]
-        if name not in files and (file := _find(name, roots)):
+        top = name.partition(".")[0]
+        if name not in files and top != "memtrial" and (file := _find(name, everywhere if top == package else own)):
             files[name] = file
             pending += [name.rpartition(".")[0], *_imports(name, file)]
     return dict(sorted(files.items()))

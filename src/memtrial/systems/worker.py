@@ -60,7 +60,7 @@ def serve() -> None:
         try:
             if method == "load":
                 kind = functools.reduce(getattr, arguments[1].split("."), importlib.import_module(arguments[0]))
-                reply = {"value": methods_of(kind)}
+                reply = {"value": {"methods": methods_of(kind), "path": list(map(str, sys.path))}}
             elif method == "create":
                 agent, reply = kind(**json.loads(arguments[0])), {"value": None}
             else:
