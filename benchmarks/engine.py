@@ -139,8 +139,10 @@ def figures(bench: Bench) -> Iterator[tuple[str, float, float | None, str, float
             "at least",
             96.5,
         )
-    large = bench.fresh(64, 0, f"dataset.path={bench.scratch / 'tenfold.json'}")
-    yield "Ten times the data: growth in time", large.wall / ours.wall, None, "at most", 11
+    # Between two ordinary runs, since a shared machine's speed drifts over minutes.
+    data = f"dataset.path={bench.scratch / 'tenfold.json'}"
+    before, large, after = bench.fresh(64, 0), bench.fresh(64, 0, data), bench.fresh(64, 0)
+    yield "Ten times the data: growth in time", 2 * large.wall / (before.wall + after.wall), None, "at most", 11
     yield "Ten times the data: growth in memory", large.mebibytes / ours.mebibytes, None, "at most", 2
 
 

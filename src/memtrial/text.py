@@ -4,8 +4,6 @@ import re
 import string
 import unicodedata
 
-import regex
-
 CHARACTERS_PER_TOKEN = 4
 _ARTICLES = frozenset(("a", "an", "the"))
 _STOPWORDS = _ARTICLES | frozenset(
@@ -13,16 +11,18 @@ _STOPWORDS = _ARTICLES | frozenset(
     its me my of on or s she so that their them they this to was we were what when where which who why will
     with would you your""".split()  # noqa: SIM905
 )
-# These scripts put no spaces between words, so each letter stands for one.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_WORD = regex.compile(
-    rf"""(?: (?<![\w.:)-]) - (?=\d) )?                  # a minus sign, but not the dash of 3-5
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words, so each letter stands for one.
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
+# Vowel signs and the like, which \w leaves out.
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark).startswith("M"))
+_WORD = re.compile(
+    rf"""(?: -(?=\d) (?<![\w.:)-]-) )?                        # a minus sign, but not the dash of 3-5
     (?: \d+ (?:[.:]\d+)+
-      | [{_UNSPACED}] \p{{M}}*
-      | [[\p{{L}}\p{{N}}]--[{_UNSPACED}]] [[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]*
-        (?: (?<=[a-z]) (?:\+\+?|\#) (?!\w) )?            # C++, C#, A+
+      | [^\W_{_UNSPACED}]+ (?: [{_MARKS}]+ [^\W_{_UNSPACED}]* )*
+        (?: (?:\+\+?|\#) (?<![^a-z+].) (?!\w) )?              # C++, C#, A+
+      | [{_UNSPACED}] [{_MARKS}]*
     )""",
-    regex.VERBOSE | regex.VERSION1,
+    re.VERBOSE,
 )
 _WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")

@@ -18,9 +18,8 @@ from memtrial.stages.progress import dollars
 
 def execute(run: Run, out: Path, allowance: Allowance) -> list[Usage]:
     with rebuilding(out) as folder, calling(allowance) as calls:
-        usages = [answer(run, folder, calls)]
-        # Aggregation needs half a second of imports, which can pass while the judge's replies are awaited.
-        usages.append(judge(run, folder, replace(calls, while_waiting=load_libraries)))
+        # Aggregation needs half a second of imports, which can pass while the first replies are awaited.
+        usages = [stage(run, folder, replace(calls, while_waiting=load_libraries)) for stage in (answer, judge)]
         aggregate(run.settings(), folder)
     return usages
 
