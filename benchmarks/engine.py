@@ -1,4 +1,4 @@
-"""Measures memtrial on the published LoCoMo protocol, beside a bare SDK loop. Linux only; about six minutes.
+"""Measures memtrial on the published LoCoMo protocol, beside a bare SDK loop. Linux only; about seven minutes.
 
     python benchmarks/engine.py PROVIDER_SCRIPT
 
@@ -114,9 +114,11 @@ def tenfold(locomo: Path) -> Iterator[dict[str, Any]]:
 
 def figures(bench: Bench) -> Iterator[tuple[str, float, float | None, str, float | None]]:
     """Name, memtrial's figure, the bare loop's, and the target."""
-    default, bare = bench.bare("default", 64), bench.bare("fast", 64)
-    with bench.provider() as url:
-        ours, rerun = bench.memtrial(url, 64), bench.memtrial(url, 64)
+    default, rounds = bench.bare("default", 64), []
+    for _ in range(3):  # in turn, and the best of each, since a shared machine's speed drifts
+        with bench.provider() as url:
+            rounds.append((bench.bare("fast", 64), bench.memtrial(url, 64), bench.memtrial(url, 64)))
+    bare, ours, rerun = (min(runs, key=lambda run: run.cpu) for runs in zip(*rounds, strict=True))
     yield "CPU seconds, beside the SDK's defaults", ours.cpu, default.cpu, "", None
     yield "CPU seconds, beside aiohttp and client.post", ours.cpu, bare.cpu, "at most", 1.3 * min(bare.cpu, default.cpu)
     yield "Peak memory, MiB", ours.mebibytes, bare.mebibytes, "at most", 250
@@ -139,7 +141,7 @@ def figures(bench: Bench) -> Iterator[tuple[str, float, float | None, str, float
             "at least",
             96.5,
         )
-    # Between two ordinary runs, since a shared machine's speed drifts over minutes.
+    # Between two ordinary runs, for the same reason.
     data = f"dataset.path={bench.scratch / 'tenfold.json'}"
     before, large, after = bench.fresh(64, 0), bench.fresh(64, 0, data), bench.fresh(64, 0)
     yield "Ten times the data: growth in time", 2 * large.wall / (before.wall + after.wall), None, "at most", 11
