@@ -29,6 +29,10 @@ def load_environment() -> None:
             os.environ[name] = str(path.parent / Path(value).expanduser()) if name in _FOLDER_VARIABLES else value
 
 
+def calls_forbidden() -> bool:
+    return os.environ.get("MEMTRIAL_NO_CALLS") == "1"
+
+
 def cache_folder() -> Path:
     chosen = os.environ.get("MEMTRIAL_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("memtrial")

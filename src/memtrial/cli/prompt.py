@@ -26,7 +26,7 @@ def main(options: Namespace) -> int:
     from_agent: dict[str, Recalled] = {}
     if isinstance(run.system, Agent):
         with closing(ReplyStore()) as store:
-            AgentOutputs(run, run.system, store, from_agent).load()
+            from_agent = AgentOutputs(run, run.system, store).load()
     asked = next(
         (a for a in questions_in_context(run, None, from_agent) if options.question in (None, a.question.id)), None
     )

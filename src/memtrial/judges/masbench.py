@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Literal
 
+from memtrial.analysis.overlap import f1_of
 from memtrial.judges.base import LlmJudge, question_to
 from memtrial.judges.verdicts import json_objects, label_score, read_label
 from memtrial.llm.messages import Ask, Outcome, Reply, Request
@@ -44,7 +45,7 @@ class _Item:
             return recall
         if (precision := _share(verdict.get("generated_supported"), len(self.said))) is None:
             return None
-        return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+        return f1_of(precision, recall)
 
     def read(self, reply: Reply) -> float | None:
         if self.measure == "match":

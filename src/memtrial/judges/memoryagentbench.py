@@ -7,6 +7,7 @@ from functools import cached_property
 
 from pydantic import Field
 
+from memtrial.analysis.overlap import f1_of
 from memtrial.judges.base import combined, question_to
 from memtrial.judges.longmemeval import LongMemEvalJudge
 from memtrial.judges.verdicts import last_number
@@ -98,4 +99,4 @@ def _ratio(reply: Reply, key: str, total: float | None) -> float | None:
 
 
 def _fluent_f1(fluency: float, recall: float, precision: float) -> float:
-    return fluency * 2 * recall * precision / (recall + precision) if recall + precision else 0.0
+    return fluency * f1_of(precision, recall)

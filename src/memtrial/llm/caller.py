@@ -1,7 +1,6 @@
 """Gets one response out of a provider: the only place that retries, waits or decides to stop."""
 
 import asyncio
-import os
 import random
 import time
 from contextlib import suppress
@@ -14,6 +13,7 @@ from memtrial.llm.limits import Pace, Patience, Slots
 from memtrial.llm.messages import Identity, Reply, Request
 from memtrial.llm.meter import Meter
 from memtrial.llm.money import Allowance
+from memtrial.places import calls_forbidden
 
 if TYPE_CHECKING:
     from memtrial.llm.client import Client
@@ -78,7 +78,7 @@ class Caller:
             await self._client.close()
 
     async def _attempt(self, request: Request, identity: Identity, seconds: float) -> Reply:
-        if os.environ.get("MEMTRIAL_NO_CALLS") == "1":
+        if calls_forbidden():
             self.stop("this needs a model call, and MEMTRIAL_NO_CALLS=1 forbids it; use `dvc repro` to spend")
         self._raise_if_stopped()
         client = self._client

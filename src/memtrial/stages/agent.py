@@ -1,7 +1,6 @@
 """Takes an outside agent through the episodes, keeping each output the moment that it arrives."""
 
 import json
-import os
 import statistics
 import time
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from memtrial.errors import IncompleteError
 from memtrial.files import sha256_of_text
 from memtrial.llm.messages import Reply
 from memtrial.llm.store import ReplyStore
+from memtrial.places import calls_forbidden
 from memtrial.records import OK, Episode, Passage, Question, Recalled
 from memtrial.stages.progress import Progress
 from memtrial.systems.base import Agent, AgentError, Session
@@ -28,16 +28,17 @@ class AgentOutputs:
     run: Run
     agent: Agent
     store: ReplyStore
-    recalled: dict[str, Recalled] = field(default_factory=dict)
+    recalled: dict[str, Recalled] = field(default_factory=dict, init=False)
     seconds: dict[str, dict[str, Any]] = field(default_factory=dict)  # by episode, and never hashed
     _session: Session | None = None
     _warned: set[str] = field(default_factory=set)
 
-    def load(self) -> None:
+    def load(self) -> dict[str, Recalled]:
         for episode in self.run.dataset.episodes(self.run.shard, self.run.shards):
             self._load(episode, self._key(episode))
+        return self.recalled
 
-    def drive(self) -> None:
+    def drive(self) -> dict[str, Recalled]:
         with Progress("Asking the system", self.run.questions, None) as progress:
             try:
                 for episode in self.run.dataset.episodes(self.run.shard, self.run.shards):
@@ -48,6 +49,7 @@ class AgentOutputs:
                     self._ask_all(episode, key, pending, progress)
             finally:
                 self._end_session()
+        return self.recalled
 
     def usage(self) -> dict[str, Any]:
         queries = sorted(seconds for episode in self.seconds.values() for seconds in episode["queries"])
@@ -116,7 +118,7 @@ class AgentOutputs:
             progress.advance(failed=status != OK)
 
     def _ingest(self, episode: Episode) -> tuple[Session, float]:
-        if os.environ.get("MEMTRIAL_NO_CALLS") == "1":  # an agent may spend by itself
+        if calls_forbidden():  # an agent may spend by itself
             raise IncompleteError("Your system has to run, and MEMTRIAL_NO_CALLS=1 forbids it. Use `dvc repro`.")
         session = self._session = self._session or self.agent.open()
         started = time.monotonic()

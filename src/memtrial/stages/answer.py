@@ -19,8 +19,8 @@ from memtrial.systems.base import Agent
 def answer(run: Run, folder: RunFolder, calls: Calls) -> Usage:
     from_agent: dict[str, Recalled] = {}
     if isinstance(run.system, Agent):
-        outputs = AgentOutputs(run, run.system, calls.store, from_agent)
-        outputs.drive()
+        outputs = AgentOutputs(run, run.system, calls.store)
+        from_agent = outputs.drive()
         folder.write_usage("system", outputs.usage())
     with replacing(folder.path / CONTEXTS) as contexts:
         jobs = partial(answer_jobs, run, from_agent, contexts)

@@ -45,11 +45,10 @@ def _from_agent(run: Run, store: ReplyStore, total: Estimate) -> dict[str, Recal
     """What is cached, and for the rest a stand-in that is different for each question."""
     if not isinstance(run.system, Agent):
         return {}
-    outputs = AgentOutputs(run, run.system, store)
-    outputs.load()
-    for id, given in outputs.recalled.items():
+    recalled = AgentOutputs(run, run.system, store).load()
+    for id, given in recalled.items():
         if given.status != OK:
             total.agent_pending = True
             text = sha256_of_text(id)
-            outputs.recalled[id] = Recalled(answer=text) if run.system.answers_itself else Recalled(OK, [Passage(text)])
-    return outputs.recalled
+            recalled[id] = Recalled(answer=text) if run.system.answers_itself else Recalled(OK, [Passage(text)])
+    return recalled
