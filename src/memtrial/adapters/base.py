@@ -1,0 +1,80 @@
+"""What an adapter is. Its fields are the options of its YAML file under conf/system."""
+
+import os
+import shutil
+import tempfile
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar
+
+from memtrial.parts import Amount, Count, Options
+from memtrial.records import History
+
+_POLL_SECONDS = 0.2
+
+
+class Adapter(Options):
+    """Its process has a scratch folder as its home and working folder, and ends with all that it started."""
+
+    python: ClassVar[str] = "3.11"  # the oldest that its package runs on
+    variables: ClassVar[dict[str, str]] = {}  # set before any import, chiefly to turn telemetry off
+    keys: ClassVar[tuple[str, ...]] = ()  # the user's secrets that it is given; it sees no other
+
+    _folder: Path | None = None
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Start an empty store. It is called before each ingest, the first too."""
+
+    @abstractmethod
+    def ingest(self, history: History) -> None:
+        """Return only once all of it can be found."""
+
+    def stored(self) -> int | None:
+        """How many memories the store holds; None if it cannot tell."""
+        return None
+
+    def close(self) -> None:
+        """Delete what it made outside its scratch folder, and stop what it started."""
+
+    @property
+    def base_url(self) -> str:
+        """Of the run's router, which takes any key."""
+        return os.environ["OPENAI_BASE_URL"]
+
+    def new_folder(self) -> Path:
+        """An empty folder for an episode's store, in the place of the last."""
+        if self._folder:
+            shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder = Path(tempfile.mkdtemp(prefix="store-", dir=Path.cwd()))
+        return self._folder
+
+
+class Framework(Adapter):
+    """Writes its own answers, with the run's model."""
+
+    model: str
+    temperature: Amount | None
+    max_tokens: Count | None
+
+    @abstractmethod
+    def query(self, question: str) -> str:
+        """It must leave no trace that a later question could see."""
+
+
+class Product(Adapter):
+    """Only stores and retrieves. memtrial keeps the first `top_k` of what it returns."""
+
+    top_k: Count
+
+    @abstractmethod
+    def retrieve(self, question: str) -> list[str]:
+        """Memories, the best first, each with its date where the product keeps one."""
+
+
+def wait_until(done: Callable[[], object]) -> None:
+    """It needs no limit of its own: system.ingest_timeout ends the process."""
+    while not done():
+        time.sleep(_POLL_SECONDS)

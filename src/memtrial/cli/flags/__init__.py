@@ -1,0 +1,1 @@
+"""The flags and help of the subcommands, by subject. Nothing here imports anything heavy."""
