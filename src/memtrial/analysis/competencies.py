@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from memtrial.analysis.intervals import mean_with_interval
@@ -20,6 +20,13 @@ def category_centric(subtasks: Subtasks) -> dict[str, Any]:
     }
     missing = [name for name in SUBTASKS if name not in subtasks]
     return {**_average(subtasks), "by_competency": by_competency, "missing_subtasks": missing}
+
+
+def question_weights(categories: Sequence[str]) -> list[float]:
+    """What each question weighs in the average, given the subtask of each."""
+    sizes = Counter(categories)
+    shares = _shares({name: {"size": size} for name, size in sizes.items()}, lambda subtask: subtask["size"])
+    return [shares[name] / sizes[name] for name in categories]
 
 
 def _average(subtasks: Subtasks) -> dict[str, Any]:

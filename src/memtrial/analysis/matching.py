@@ -1,0 +1,72 @@
+"""Finds the same question in two lists: by id, else by text and position."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rapidfuzz import fuzz
+
+from memtrial.records import Answer
+
+_ALIKE = 90  # percent of characters: a mended typo, not another question
+
+
+def plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def same_gold(a: Answer, b: Answer) -> bool:
+    """Also true where one of the two does not state its gold."""
+    return not a.golds or not b.golds or not _golds(a).isdisjoint(_golds(b))
+
+
+def same_question(a: Answer, b: Answer) -> bool:
+    """For rows that are not known to come from one data file."""
+    first, second = plain(a.question), plain(b.question)
+    alike = a.id == b.id and (not first or not second or fuzz.ratio(first, second) >= _ALIKE)
+    return (alike or first == second) and same_gold(a, b)
+
+
+def match(rows: Sequence[Answer], slots: Sequence[Answer]) -> list[int | None]:
+    """For each row, the index of its question among the slots. Rows that repeat a question get the same one."""
+    by_id = {slot.id: index for index, slot in enumerate(slots)}
+    by_text = defaultdict(list)
+    for index, slot in enumerate(slots):
+        by_text[plain(slot.question)].append(index)
+    by_text.pop("", None)
+
+    found: list[int | None] = []
+    for row in rows:
+        named, worded = by_id.get(row.id), by_text.get(plain(row.question))
+        # An id that was counted another way would lead to a different question, which the text gives away.
+        found.append(named if named is None or not worded or named in worded or not slots[named].question else None)
+    taken, previous = set(found), -1
+    for at, row in enumerate(rows):
+        if found[at] is None and (worded := by_text.get(plain(row.question))):
+            # LoCoMo repeats some questions word for word, so the position decides among equals.
+            found[at] = min(
+                (slots[i].episode != row.episode, i in taken, not same_gold(row, slots[i]), i < previous, i)
+                for i in worded
+            )[-1]
+            taken.add(found[at])
+        if (placed := found[at]) is not None:
+            previous = placed
+    _place_reworded(rows, slots, found)
+    return found
+
+
+def _place_reworded(rows: Sequence[Answer], slots: Sequence[Answer], found: list[int | None]) -> None:
+    """A row with unknown text takes the free slot at its position, if its gold or its text bears that out."""
+    taken, starts = set(found), {slot.episode: index for index, slot in reversed(list(enumerate(slots)))}
+    for at, row in enumerate(rows):
+        before = found[at - 1] if at and rows[at - 1].episode == row.episode else None
+        index = starts.get(row.episode, 0) if before is None else before + 1
+        if found[at] is None and row.question and index < len(slots) and index not in taken:
+            slot = slots[index]
+            if (row.golds and same_gold(row, slot)) or fuzz.ratio(plain(row.question), plain(slot.question)) >= _ALIKE:
+                found[at] = index
+                taken.add(index)
+
+
+def _golds(answer: Answer) -> set[str]:
+    others = (*answer.grading.get("gold_ids", ()), *answer.grading.get("original_golds", ()))
+    return {plain(gold) for gold in (*answer.golds, *others)}

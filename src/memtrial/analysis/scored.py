@@ -1,0 +1,109 @@
+"""A run's scored questions, alone or lined up with those of other runs."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from memtrial.analysis.competencies import question_weights
+from memtrial.analysis.intervals import mean_with_interval
+from memtrial.analysis.matching import match, same_question
+from memtrial.analysis.metrics import verdicts_by_question
+from memtrial.errors import UsageError
+from memtrial.records import OK, Answer
+from memtrial.run_folder import RunFolder
+from memtrial.subtasks import CATEGORY_CENTRIC, SUBTASKS
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    answer: Answer
+    verdicts: tuple[float, ...]
+
+    @property
+    def score(self) -> float:
+        return statistics.fmean(self.verdicts)
+
+    @property
+    def passed(self) -> bool:
+        """By majority vote."""
+        return self.score > 0.5
+
+
+@dataclass(frozen=True)
+class Arm:
+    """One side of a comparison: a run, or several pooled question by question."""
+
+    label: str
+    runs: tuple[RunFolder, ...]
+    rows: list[Scored]
+
+    @property
+    def dataset(self) -> dict[str, Any]:
+        return dict(self.runs[0].config["dataset"])
+
+    def mean(self, rows: Sequence[Scored], values: Sequence[float] | None = None) -> dict[str, Any]:
+        """Of the rows' scores, or of a value for each, weighted as the run's own score is and with its interval."""
+        answers = [row.answer for row in rows]
+        categories = [answer.category for answer in answers]
+        centric = self.dataset.get("aggregation") == CATEGORY_CENTRIC and set(categories) <= set(SUBTASKS)
+        return mean_with_interval(
+            [row.score for row in rows] if values is None else values,
+            [answer.cluster or answer.episode for answer in answers],
+            question_weights(categories) if centric else None,
+        )
+
+
+def arm_of(run: RunFolder | Arm) -> Arm:
+    if isinstance(run, Arm):
+        return run
+    verdicts = verdicts_by_question(run.scores)
+    rows = [
+        Scored(answer, tuple(verdict.score or 0.0 for verdict in given))
+        for answer in run.answers
+        if answer.status == OK and (given := verdicts[answer.id]) and all(v.status == OK for v in given)
+    ]
+    return Arm(run.label, (run,), rows)
+
+
+def pooled(label: str, arms: Sequence[Arm]) -> Arm:
+    """Each question that all of them scored, with their mean score."""
+    rows = [Scored(same[0].answer, tuple(row.score for row in same)) for same in lined_up(arms)]
+    return Arm(label, tuple(run for arm in arms for run in arm.runs), rows)
+
+
+class NothingSharedError(UsageError):
+    """Runs that cannot be paired."""
+
+
+def lined_up(arms: Sequence[Arm]) -> list[tuple[Scored, ...]]:
+    """The questions that every arm scored, in the order of the first."""
+    for arm in arms:
+        if not arm.rows:
+            raise NothingSharedError(
+                f"{arm.label} has no scored question. To judge its answers: "
+                f"memtrial run system=recorded system.path={arm.runs[0].path} judge=NAME"
+            )
+    first = arms[0]
+    partners = [_partners(first, arm) for arm in arms[1:]]
+    shared = [
+        (row, *(found[index] for found in partners))
+        for index, row in enumerate(first.rows)
+        if all(index in found for found in partners)
+    ]
+    if not shared:
+        runs = ", ".join(f"{arm.label} ({arm.dataset['name']})" for arm in arms)
+        raise NothingSharedError(f"These runs share no scored question: {runs}. Give runs of the same questions.")
+    return shared
+
+
+def _partners(first: Arm, other: Arm) -> dict[int, Scored]:
+    if first.dataset.get("sha256") and first.dataset["sha256"] == other.dataset.get("sha256"):
+        by_id = {row.answer.id: row for row in other.rows}
+        return {index: by_id[row.answer.id] for index, row in enumerate(first.rows) if row.answer.id in by_id}
+    found: dict[int, Scored] = {}
+    slots = [row.answer for row in first.rows]
+    for row, index in zip(other.rows, match([row.answer for row in other.rows], slots), strict=True):
+        if index is not None and same_question(row.answer, slots[index]):
+            found.setdefault(index, row)
+    return found
