@@ -14,7 +14,8 @@ defaults:
 trial: 0 # another number repeats the whole run with fresh replies
 context:
   max_tokens: null # cuts every system's context to this size, at four characters a token
-  keep: end # or start
+  max_memories: null # the most passages that any search may give
+  keep: end # or start; a search keeps its best
 shard: 0
 shards: 1
 

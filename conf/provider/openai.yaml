@@ -5,3 +5,8 @@ attempts: 8 # at one call
 timeout: null # seconds; null adapts to how long replies take
 requests_per_minute: null
 tokens_per_minute: null
+price: # of every model here, where the list price is wrong or unknown; a model's own `price` comes first
+  input: null
+  cached: null
+  output: null
+  longest_output: null

@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from pathlib import Path
 
 import dotenv
@@ -13,7 +14,7 @@ _PACKAGE = Path(__file__).resolve().parent
 # A wheel carries conf/ inside the package; a checkout has it at the top.
 BUNDLED_CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 STUDY_CONF = Path("conf")
-_FOLDER_VARIABLES = ("MEMTRIAL_CACHE", "MEMTRIAL_MIRROR")
+_FOLDER_VARIABLES = ("MEMTRIAL_CACHE", "MEMTRIAL_MIRROR", "MEMTRIAL_SYSTEMS")
 
 
 def load_environment() -> None:
@@ -36,6 +37,14 @@ def calls_forbidden() -> bool:
 def cache_folder() -> Path:
     chosen = os.environ.get("MEMTRIAL_CACHE")
     return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("memtrial")
+
+
+def systems_folder() -> Path:
+    """Inside our own virtual environment if there is one, so that the systems come and go with it."""
+    if chosen := os.environ.get("MEMTRIAL_SYSTEMS"):
+        return Path(chosen).expanduser().absolute()
+    ours = sys.prefix != sys.base_prefix and os.access(sys.prefix, os.W_OK)
+    return Path(sys.prefix, "memtrial-systems") if ours else platformdirs.user_data_path("memtrial") / "systems"
 
 
 def conf_file(name: str) -> Path:

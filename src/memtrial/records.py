@@ -30,6 +30,7 @@ class Passage:
 
     text: str
     turn_ids: tuple[str, ...] = ()
+    rank: int | None = None  # 0 for the best of what a search found
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +78,11 @@ class Recalled:
     status: str = OK
     passages: Sequence[Passage] = ()
     answer: str | None = None
+    # Of the calls behind its own answer, where they could be seen.
+    model: str | None = None
+    cut_off: bool = False
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -5,20 +5,27 @@ import shutil
 import tempfile
 import time
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from memtrial.parts import Amount, Count, Options
+from pydantic import model_validator
+
+from memtrial.chunks import chunk_text
+from memtrial.parts import Amount, Count, Index, Options
 from memtrial.records import History
+from memtrial.text import CHARACTERS_PER_TOKEN
 
 _POLL_SECONDS = 0.2
+# The same for every framework, so that only their memories differ.
+INSTRUCTIONS = "Answer the question from what you remember. Be brief."
 
 
 class Adapter(Options):
     """Its process has a scratch folder as its home and working folder, and ends with all that it started."""
 
     python: ClassVar[str] = "3.11"  # the oldest that its package runs on
+    revision: ClassVar[int] = 1  # raise it with any edit that changes what is stored or found: outputs are cached by it
     variables: ClassVar[dict[str, str]] = {}  # set before any import, chiefly to turn telemetry off
     keys: ClassVar[tuple[str, ...]] = ()  # the user's secrets that it is given; it sees no other
 
@@ -55,9 +62,20 @@ class Adapter(Options):
 class Framework(Adapter):
     """Writes its own answers, with the run's model."""
 
-    model: str
-    temperature: Amount | None
-    max_tokens: Count | None
+    chunk_tokens: Count
+    chunk_overlap: Index
+    # The run fills these in from its `model`.
+    model: str = ""
+    temperature: Amount | None = None
+    max_tokens: Count | None = None
+
+    @model_validator(mode="after")
+    def _chunks_advance(self) -> Self:
+        chunk_text("", self.chunk_tokens, self.chunk_overlap)
+        return self
+
+    def chunks(self, history: History) -> list[str]:
+        return chunk_text(history.text, self.chunk_tokens, self.chunk_overlap)
 
     @abstractmethod
     def query(self, question: str) -> str:
@@ -72,6 +90,17 @@ class Product(Adapter):
     @abstractmethod
     def retrieve(self, question: str) -> list[str]:
         """Memories, the best first, each with its date where the product keeps one."""
+
+
+def last_tokens(texts: Sequence[str], window: int) -> list[str]:
+    """The latest texts that fit, the oldest of them cut to fill the window."""
+    kept, room = [], window * CHARACTERS_PER_TOKEN
+    for text in reversed(texts):
+        if room <= 0:
+            break
+        kept.append(text[-room:])
+        room -= len(text)
+    return kept[::-1]
 
 
 def wait_until(done: Callable[[], object]) -> None:

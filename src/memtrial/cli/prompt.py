@@ -12,7 +12,7 @@ from memtrial.llm.store import ReplyStore
 from memtrial.places import STUDY_CONF
 from memtrial.prompts import Prompt
 from memtrial.records import Recalled
-from memtrial.stages.agent import AgentOutputs
+from memtrial.stages.agent_outputs import AgentOutputs
 from memtrial.stages.contexts import Context, questions_in_context
 from memtrial.systems.base import Agent
 

@@ -76,6 +76,6 @@ def _conclude(written: Sequence[tuple[Run, RunFolder]], usages: Sequence[Usage])
     short = any(folder.metrics["failed"] > run.allow_failed for run, folder in written)
     if short:
         say("Incomplete. The same command retries what failed, and pays for nothing twice.")
-    if any(run.endpoints for run, _ in written):
+    if any(run.endpoints for run, _ in written) or any(usage.calls for usage in usages):
         say(bill(usages))
     return INCOMPLETE if short else DONE

@@ -38,7 +38,8 @@ class Job:
 
 
 class Composer:
-    def __init__(self, *, overlay: bool = True) -> None:
+    def __init__(self, *, overlay: bool = True, primary: str = PRIMARY) -> None:
+        self._primary = primary
         setbase("1.3")
         setup_globals()
         # Hydra's public API can only append to the search path, and an overlay has to come first.
@@ -74,15 +75,13 @@ class Composer:
     def resolved(self, overrides: list[str]) -> dict[str, Any]:
         """Plain data, which nothing interpolates again."""
         config = self.load(overrides, RunMode.RUN)
-        with _explained():
-            own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-            resolved: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+        resolved = plain_values(config)
         choices = config.hydra.runtime.choices
         for group in GROUPS:
             if not isinstance(resolved.get(group), dict):
                 raise UsageError(f"Choose a {group}: {', '.join(self.options(group))}.")
             resolved[group].setdefault("name", choices.get(group))
-        return dict(resolved)
+        return resolved
 
     def load(self, overrides: list[str], mode: RunMode) -> DictConfig:
         with _explained():
@@ -90,7 +89,7 @@ class Composer:
             for override in parsed:
                 self._check_choice(override, mode)
             try:
-                return self.loader.load_configuration(PRIMARY, overrides, mode)
+                return self.loader.load_configuration(self._primary, overrides, mode)
             except HydraException as error:
                 if found := re.match(r"Could not override '([^']*)'", str(error)):
                     raise self._no_such_option(found[1], overrides, parsed) from None
@@ -128,6 +127,13 @@ class Composer:
         valid = ", ".join(str(name) for name in section if name not in _PLUMBING)
         hint = f" An argument of your class is passed as +{key}=VALUE." if owner == "system=custom" else ""
         return UsageError(f"{key} is not an option of {owner}, which has {valid or 'none'}.{hint}")
+
+
+def plain_values(config: DictConfig) -> dict[str, Any]:
+    with _explained():
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        values: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
+    return dict(values)
 
 
 @contextmanager

@@ -1,24 +1,28 @@
 """A run: one composed config, with its parts built and its options checked."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from hydra.utils import get_object
 from pydantic import model_validator
 
+from memtrial.adapters.base import Adapter
 from memtrial.datasets.base import Dataset
 from memtrial.errors import UsageError
 from memtrial.judges.base import Judge
-from memtrial.llm.endpoint import Endpoint
+from memtrial.llm.endpoint import Endpoint, relayed_endpoint
 from memtrial.llm.provider import Provider
 from memtrial.models.base import Model
+from memtrial.models.chat import Chat
 from memtrial.models.extractive import Extractive
 from memtrial.parts import Amount, Count, Index, Options, Part, build_options
 from memtrial.prompts import Prompt
-from memtrial.systems.base import System
+from memtrial.systems.base import Agent, System
 from memtrial.systems.custom import Custom
+from memtrial.systems.dense_api import DenseApi
 from memtrial.systems.limit import ContextLimit
 from memtrial.systems.oracle import Oracle
+from memtrial.systems.packaged import Packaged
 
 GROUPS: dict[str, type[Part]] = {
     "dataset": Dataset,
@@ -58,7 +62,7 @@ class Run(Options):
 
     @property
     def answer_endpoint(self) -> Endpoint | None:
-        return self.model.endpoint(self.provider, self.prompt)
+        return None if self.system.answers_itself else self.model.endpoint(self.provider, self.prompt)
 
     @property
     def judge_endpoint(self) -> Endpoint | None:
@@ -67,6 +71,12 @@ class Run(Options):
     @property
     def endpoints(self) -> list[Endpoint]:
         return [endpoint for endpoint in (self.answer_endpoint, self.judge_endpoint) if endpoint]
+
+    @property
+    def system_endpoints(self) -> list[Endpoint]:
+        """What an outside system is known to call."""
+        models = self.system.models if isinstance(self.system, Agent) else {}
+        return [relayed_endpoint("provider", self.provider, route, model) for route, model in models.items()]
 
     @property
     def questions(self) -> int:
@@ -86,28 +96,42 @@ class Run(Options):
         """Downloads nothing."""
         if self.prompt.file:
             self.prompt.check()
-        if self.system.answers_itself and (self.model != Extractive(name="extractive") or self.context.max_tokens):
+        if isinstance(self.system, Packaged) and self.system.answers_itself:
+            self._check_framework(self.system)
+        elif self.system.answers_itself and (self.model != Extractive(name="extractive") or self.context.record()):
             raise UsageError(
                 "This system writes its own answers with query(), so `model` and `context` would be ignored. "
                 "Leave them out, or give the class a retrieve() and add system.method=retrieve."
             )
-        chosen = self.prompt.name != DEFAULT_PROMPT or self.prompt.file != f"prompt/{DEFAULT_PROMPT}.txt"
-        if chosen and not self.answer_endpoint:
+        if self._prompt_is_chosen and not self.answer_endpoint:
             raise UsageError(
                 f"model={self.model.name} reads no prompt, so the one that you chose would be ignored. "
                 "Leave it out, or name an LLM, such as model=gpt-4o-mini."
             )
 
+    @property
+    def _prompt_is_chosen(self) -> bool:
+        return self.prompt.name != DEFAULT_PROMPT or self.prompt.file != f"prompt/{DEFAULT_PROMPT}.txt"
+
+    def _check_framework(self, system: Packaged) -> None:
+        if not isinstance(self.model, Chat):
+            system.require_ready()
+            raise UsageError(f"system={system.name} answers with an LLM. Name one, such as model=gpt-4o-mini.")
+        if self._prompt_is_chosen or self.context.record():
+            raise UsageError(f"system={system.name} builds its own prompt, so `prompt` and `context` would be ignored.")
+
     def answer_settings(self) -> dict[str, Any]:
         """All that can change answers.jsonl."""
         settings: dict[str, Any] = {name: _record(getattr(self, name)) for name in ("dataset", "system", "model")}
-        if self.system.answers_itself:
+        if self.system_endpoints:
+            settings["provider"] = self.provider.record()
+        if self.system.answers_itself and not isinstance(self.model, Chat):
             del settings["model"]
         elif endpoint := self.answer_endpoint:
             settings["model"]["id"] = endpoint.model
             settings |= {"prompt": self.prompt.record(), "provider": self.provider.record()}
-        if self.context.max_tokens:
-            settings["context"] = self.context.model_dump()
+        if limit := self.context.record():
+            settings["context"] = limit
         if self.shards > 1:
             settings |= {"shard": self.shard, "shards": self.shards}
         return {**settings, "trial": self.trial}
@@ -125,6 +149,12 @@ class Run(Options):
 
 def build_run(config: Mapping[str, Any]) -> Run:
     parts = {group: build_part(group, config[group]) for group in GROUPS}
+    if isinstance(system := parts["system"], Packaged) and isinstance(model := parts["model"], Chat):
+        parts["system"] = system.answering_with(
+            model.name, model.temperature, model.max_completion_tokens or model.max_tokens
+        )
+    elif isinstance(system, DenseApi) and isinstance(provider := parts["provider"], Provider):
+        parts["system"] = system.model_copy(update={"served_at": provider.base_url})
     return build_options(Run, {**config, **parts})
 
 
@@ -142,6 +172,9 @@ def build_part(group: str, section: Mapping[str, Any]) -> Part:
             kind = get_object(target)
         except (ImportError, ValueError) as error:
             raise UsageError(f"{group}._target_: cannot import {target} ({error.__cause__ or error}).") from None
+        if group == "system" and isinstance(adapter := cast(object, kind), type) and issubclass(adapter, Adapter):
+            own = {key: options.pop(key) for key in Agent.model_fields if key in options}
+            kind, options = Packaged, {**own, "adapter": build_options(adapter, options, group)}
     if not (isinstance(kind, type) and issubclass(kind, base)) or kind.__abstractmethods__:
         raise UsageError(f"{group}._target_ must name a class that implements {base.__module__}.{base.__name__}.")
     return build_options(kind, options, group)

@@ -2,27 +2,18 @@
 
 import asyncio
 import json
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
 import openai
 
 from memtrial.llm.endpoint import Endpoint
-from memtrial.llm.faults import CallError, Remedy, classify
-from memtrial.llm.messages import Reply, Request
+from memtrial.llm.faults import CallError, Remedy, broken_connection, classify, timed_out, without_key
+from memtrial.llm.messages import Request
+from memtrial.llm.responses import Response, read_completion
 
 _CONNECT_SECONDS = 20
 _OPENAI_HOST = "api.openai.com"
-
-
-@dataclass(frozen=True, slots=True)
-class Response:
-    reply: Reply
-    null_content: bool
-    cached_tokens: int
-    dollars: float | None  # where the provider states the cost
 
 
 class _Sdk(openai.AsyncOpenAI):
@@ -58,12 +49,11 @@ class Client:
                 # `post` skips the SDK's typed walk of each request and reply, a third of a run's CPU.
                 raw = await self._sdk.post(self._url, content=request.body(parameters), cast_to=bytes)
         except TimeoutError:
-            message = f"no reply in {seconds:.0f} s (provider.timeout sets the wait)"
-            raise CallError(Remedy.RETRY, "timeout", message, maybe_billed=True) from None
+            raise timed_out(seconds) from None
         except openai.APIStatusError as error:
             raise self._refusal(error.status_code, error.body, error.response.headers) from None
         except (openai.APIError, aiohttp.ClientError) as error:
-            raise self._broken_connection(error) from None
+            raise broken_connection(error, self._endpoint.provider.base_url) from None
         return self._parse(raw)
 
     async def close(self) -> None:
@@ -74,47 +64,11 @@ class Client:
             body = json.loads(raw)
             if error := body.get("error") or body["choices"][0].get("error"):
                 raise self._refusal(200, error, {})
-            choice, usage = body["choices"][0], body.get("usage") or {}
-            content = choice["message"].get("content")
-            if isinstance(content, list):
-                content = "".join(part.get("text") or "" for part in content)
-            reply = Reply(
-                text=_text(content) or "",
-                finish_reason="content_filter"
-                if choice["message"].get("refusal")
-                else _text(choice.get("finish_reason")),
-                model=_text(body.get("model")),
-                prompt_tokens=_count(usage.get("prompt_tokens")),
-                completion_tokens=_count(usage.get("completion_tokens")),
-            )
-            cached = _count((usage.get("prompt_tokens_details") or {}).get("cached_tokens"))
-            return Response(reply, content is None, cached or 0, _amount(usage.get("cost")))
+            return read_completion(body)
         except (ValueError, LookupError, TypeError, AttributeError):
             message = "the response is not a chat completion; is provider.base_url right?"
             raise CallError(Remedy.RETRY, "provider_error", message, maybe_billed=True) from None
 
     def _refusal(self, http_status: int, error: object, headers: Any) -> CallError:
-        if self._key and len(self._key) >= 6:  # providers quote a bad key back; a shorter one is no secret
-            error = json.loads(json.dumps(error).replace(json.dumps(self._key)[1:-1], "[key]"))
+        error = json.loads(without_key(json.dumps(error), self._key))
         return classify(http_status, error, headers, self._endpoint.parameters, self._endpoint.group)
-
-    def _broken_connection(self, error: BaseException) -> CallError:
-        while error.__cause__ and not isinstance(error, aiohttp.ClientError):
-            error = error.__cause__
-        where = f"{self._endpoint.provider.base_url} ({type(error).__name__})"
-        if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            return CallError(Remedy.RETRY, "unreachable", f"cannot connect to {where}")
-        return CallError(Remedy.RETRY, "dropped", f"lost the connection to {where}", maybe_billed=True)
-
-
-def _text(value: object) -> str | None:
-    # JSON can carry half a surrogate pair, which no UTF-8 file can.
-    return value.encode(errors="replace").decode() if isinstance(value, str) else None
-
-
-def _amount(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and 0 <= value < math.inf else None
-
-
-def _count(value: object) -> int | None:
-    return None if (amount := _amount(value)) is None else int(amount)

@@ -11,6 +11,8 @@ from memtrial.llm.prices import Price, list_price
 from memtrial.llm.provider import Provider
 from memtrial.parts import Amount, Count, Options
 
+CHAT, EMBEDDINGS = "chat/completions", "embeddings"
+_TYPICAL_REPLY_TOKENS = 200
 _TOKENS_AROUND_MESSAGES = 64  # roles and separators that a provider adds
 
 
@@ -25,7 +27,7 @@ class ChatOptions(Options):
 
 @dataclass(frozen=True)
 class Endpoint:
-    group: str  # "model" or "judge": where the user changes these options
+    group: str  # such as "model" or "judge": where the user changes these options
     provider: Provider
     name: str
     options: ChatOptions
@@ -48,7 +50,7 @@ class Endpoint:
 
     @cached_property
     def price(self) -> Price:
-        return self.options.price.over(list_price(self.provider.name, self.model))
+        return self.options.price.over(self.provider.price.over(list_price(self.provider.name, self.model)))
 
     @property
     def longest_output(self) -> int | None:
@@ -71,3 +73,9 @@ class Endpoint:
                 f"A budget needs the longest reply that {self.model} can give. State it with "
                 f"{group}.price.longest_output=TOKENS, or limit it with {group}.max_tokens=TOKENS."
             )
+
+
+def relayed_endpoint(group: str, provider: Provider, route: str, model: str, longest: int | None = None) -> Endpoint:
+    """Of a call that an outside system makes."""
+    price = Price(output=0) if route == EMBEDDINGS else Price()
+    return Endpoint(group, provider, model, ChatOptions(max_tokens=longest, price=price), _TYPICAL_REPLY_TOKENS)

@@ -1,10 +1,11 @@
 """Answers a request from disk if it can, and otherwise buys the reply exactly once."""
 
 import asyncio
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Self
 
 from memtrial.console import say
-from memtrial.llm.caller import Caller
+from memtrial.llm.caller import Caller, Order
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.faults import CallError
 from memtrial.llm.limits import Prefixes
@@ -12,6 +13,10 @@ from memtrial.llm.messages import Identity, Outcome, Reader, Reply, Request, T
 from memtrial.llm.meter import Meter
 from memtrial.llm.money import Allowance, Usage
 from memtrial.llm.store import ReplyStore
+from memtrial.places import calls_forbidden
+
+if TYPE_CHECKING:
+    from memtrial.llm.client import Client
 
 READ_ATTEMPTS = 5
 _GRACE_SECONDS = 5
@@ -31,7 +36,8 @@ class Engine:
     ) -> None:
         self._endpoint, self._store, self._trial = endpoint, store, trial
         self._meter = Meter(endpoint, usage)
-        self._caller = Caller(endpoint, concurrency, allowance, self._meter)
+        self._caller = Caller(endpoint.provider, concurrency, allowance, usage)
+        self._concurrency = concurrency
         self._prefixes = Prefixes()
         self._purchases: dict[str, asyncio.Task[Outcome[Any]]] = {}
 
@@ -47,7 +53,14 @@ class Engine:
             for purchase in purchases:
                 purchase.cancel()
             await asyncio.gather(*purchases, return_exceptions=True)
-        await self._caller.close()
+        if "_client" in self.__dict__:
+            await self._client.close()
+
+    @cached_property
+    def _client(self) -> "Client":
+        from memtrial.llm.client import Client  # the SDK takes a second, which a cached run can skip
+
+        return Client(self._endpoint, self._concurrency)
 
     async def ask(self, request: Request, read: Reader[T], /) -> Outcome[T]:
         identity = request.identify(self._endpoint.provider.base_url, self._endpoint.parameters, self._trial)
@@ -88,8 +101,17 @@ class Engine:
             del self._purchases[key]
 
     async def _buy(self, request: Request, identity: Identity, read: Reader[T], warming: bool) -> Outcome[T]:
+        order = Order(
+            identity.key,
+            request.tokens + self._endpoint.typical_reply_tokens,
+            self._endpoint.worst_case(identity.size),
+            self._meter,
+            partial(self._send, request, identity.prefix),
+        )
+        if not calls_forbidden():
+            _ = self._client  # made before the clock starts
         for attempt in range(READ_ATTEMPTS):
-            reply = await self._caller.call(request, identity, urgent=warming or attempt > 0)
+            reply = await self._caller.call(order, urgent=warming or attempt > 0)
             self._store.cache.add(identity.key, reply)
             self._prefixes.mark_warm(identity.prefix)
             if (value := read(reply)) is not None:
@@ -99,6 +121,10 @@ class Engine:
                 break
         self._meter.warn_once(status, f"a reply could not be used, as {status}: {reply.text[:120]!r}")
         return Outcome(status, reply=reply)
+
+    async def _send(self, request: Request, prefix: str | None, seconds: float) -> tuple[Reply, float | None]:
+        response = await self._client.send(request, prefix, seconds)
+        return response.reply, self._meter.bought(response)
 
 
 def _why_unusable(reply: Reply) -> str:

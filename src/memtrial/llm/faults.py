@@ -1,6 +1,7 @@
 """What a provider's errors mean: try again, give up on the question, or stop the run."""
 
 import email.utils
+import json
 import math
 import re
 import time
@@ -17,8 +18,8 @@ _UNKNOWN_MODEL = re.compile(
     re.I,
 )
 _FILTERED = re.compile(r"content.filter|content.policy|invalid_prompt|flagged|moderation", re.I)
-_REFUSAL = re.compile(r"unsupported|not supported|does not support|unrecognized|unknown|not permitted", re.I)
-_OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+REFUSAL = re.compile(r"unsupported|not support|unrecognized|unknown|not permitted|not allowed", re.I)
+OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
 class Remedy(Enum):
@@ -35,7 +36,30 @@ class CallError(Exception):
         self, remedy: Remedy, status: str, message: str, *, wait: float = 0, maybe_billed: bool = False
     ) -> None:
         super().__init__(message)
-        self.remedy, self.status, self.wait, self.maybe_billed = remedy, status, wait, maybe_billed
+        self.remedy, self.status, self.wait = remedy, status, wait
+        self.dollars: float | None = None if maybe_billed else 0
+        self.response: tuple[int, bytes] | None = None  # the provider's status and body, for a router to pass on
+
+
+def timed_out(seconds: float) -> CallError:
+    message = f"no reply in {seconds:.0f} s (provider.timeout sets the wait)"
+    return CallError(Remedy.RETRY, "timeout", message, maybe_billed=True)
+
+
+def broken_connection(error: BaseException, address: str) -> CallError:
+    import aiohttp
+
+    while error.__cause__ and not isinstance(error, aiohttp.ClientError):
+        error = error.__cause__
+    where = f"{address} ({type(error).__name__})"
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return CallError(Remedy.RETRY, "unreachable", f"cannot connect to {where}")
+    return CallError(Remedy.RETRY, "dropped", f"lost the connection to {where}", maybe_billed=True)
+
+
+def without_key(text: str, key: str | None) -> str:
+    """Providers quote a bad key back, as it is or inside JSON. A very short one is no secret."""
+    return text.replace(json.dumps(key)[1:-1], "[key]").replace(key, "[key]") if key and len(key) >= 6 else text
 
 
 def classify(
@@ -63,7 +87,7 @@ def classify(
         return CallError(Remedy.SLOW_DOWN, "rate_limited", message, wait=retry_after(headers))
     if http_status in (408, 409) or http_status >= 500:
         return CallError(Remedy.RETRY, "provider_error", message, wait=retry_after(headers))
-    if _REFUSAL.search(clues) and (fix := _parameter_fix(f"{fields.get('param')} {said}", parameters, group)):
+    if REFUSAL.search(clues) and (fix := _parameter_fix(f"{fields.get('param')} {said}", parameters, group)):
         return stop("bad_parameter", f"the model refuses a parameter; add {fix}")
     if _UNKNOWN_MODEL.search(clues):
         return stop("unknown_model", f"the provider does not know the model {parameters['model']}")
@@ -75,7 +99,7 @@ def classify(
 
 
 def _parameter_fix(said: str, parameters: Mapping[str, Any], group: str) -> str | None:
-    for name, other in _OTHER_SPELLING.items():
+    for name, other in OTHER_SPELLING.items():
         if name in parameters and name in said:
             return f"{group}.{name}=null {group}.{other}={parameters[name]}"
     return f"{group}.temperature=null" if "temperature" in parameters and "temperature" in said else None

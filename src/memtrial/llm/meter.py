@@ -4,8 +4,10 @@ import re
 
 from memtrial.console import warn
 from memtrial.llm.endpoint import Endpoint
+from memtrial.llm.faults import CallError, Remedy
 from memtrial.llm.messages import Reply, Request
 from memtrial.llm.money import Usage
+from memtrial.llm.responses import Response
 
 _SNAPSHOT = re.compile(r"(-\d{4}-\d\d-\d\d|-\d{4}|-\d{8}|:latest|@main)$")
 
@@ -16,22 +18,26 @@ class Meter:
         self._models: list[str] = []
         self._warned: set[str] = set()
 
-    def bought(self, reply: Reply, cached_tokens: int, stated_dollars: float | None) -> float | None:
-        """Count a response, and return its cost if it can be known."""
-        usage, price = self.usage, self._endpoint.price
+    def bought(self, response: Response) -> float | None:
+        """Count a response, and return its cost if it can be known. One with no content is paid for, and raises."""
+        usage, price, reply = self.usage, self._endpoint.price, response.reply
         prompt, completion = reply.prompt_tokens or 0, reply.completion_tokens or 0
-        cached = min(cached_tokens, prompt)
+        cached = min(response.cached_tokens, prompt)
         usage.calls += 1
         usage.prompt_tokens += prompt
         usage.cached_prompt_tokens += cached
         usage.completion_tokens += completion
         usage.dollars_saved_by_prefix_cache += price.of(cached, 0) - price.of(cached, 0, cached)
-        dollars = stated_dollars
+        dollars = response.dollars
         if dollars is None and not price.known:
             usage.priced = False
         elif dollars is None and prompt and reply.completion_tokens is not None:
             dollars = price.of(prompt, completion, cached)
         usage.dollars_spent += dollars or 0
+        if response.null_content and reply.finish_reason not in ("length", "content_filter"):
+            error = CallError(Remedy.RETRY, "empty", "the reply has no content")
+            error.dollars = dollars
+            raise error
         return dollars
 
     def reused(self, reply: Reply) -> None:

@@ -1,9 +1,13 @@
 """What a command may spend, and what a stage did spend."""
 
+import asyncio
 import statistics
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+_NOT_SUMMED = ("priced", "stopped")
 
 
 @dataclass
@@ -14,6 +18,7 @@ class Allowance:
     rate_share: float = 1.0  # this process's part of the provider's caps a minute
     charged: float = 0.0
     _holds: list[float] = field(default_factory=list)
+    _waiting: list[asyncio.Future[None]] = field(default_factory=list)
 
     @property
     def pending(self) -> bool:
@@ -28,6 +33,13 @@ class Allowance:
     def settle(self, worst_case: float, charged: float) -> None:
         self._holds.remove(worst_case)
         self.charged += charged
+        while self._waiting:
+            if not (waiter := self._waiting.pop(0)).done():
+                waiter.set_result(None)
+
+    async def next_settlement(self) -> None:
+        self._waiting.append(waiter := asyncio.get_running_loop().create_future())
+        await waiter
 
 
 @dataclass
@@ -56,6 +68,16 @@ class Usage:
             record |= {name: None for name in record if name.startswith("dollars")}
         del record["latencies"]
         if len(self.latencies) > 1:
-            cuts = statistics.quantiles(self.latencies, n=20, method="inclusive")
-            record["latency_seconds"] = {"p50": round(cuts[9], 3), "p95": round(cuts[18], 3)}
+            record["latency_seconds"] = percentiles(self.latencies)
         return record
+
+    def __add__(self, other: "Usage") -> "Usage":
+        sums = {name: value + vars(other)[name] for name, value in vars(self).items() if name not in _NOT_SUMMED}
+        return Usage(**sums, priced=self.priced and other.priced, stopped=self.stopped or other.stopped)
+
+
+def percentiles(seconds: Sequence[float]) -> dict[str, float | None]:
+    if not seconds:
+        return {"p50": None, "p95": None}
+    cuts = statistics.quantiles(seconds if len(seconds) > 1 else [*seconds] * 2, n=20, method="inclusive")
+    return {"p50": round(cuts[9], 4), "p95": round(cuts[18], 4)}

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
 from memtrial.errors import UsageError
+from memtrial.llm.prices import Price
 from memtrial.parts import Amount, Count, Part
 
 _KNOWN_KEYS = {"OPENAI_API_KEY": "openai", "OPENROUTER_API_KEY": "openrouter", "GROQ_API_KEY": "groq"}
@@ -23,6 +24,7 @@ class Provider(Part):
     attempts: Count = Field(8, exclude=True)
     requests_per_minute: Amount | None = Field(None, gt=0, exclude=True)
     tokens_per_minute: Amount | None = Field(None, gt=0, exclude=True)
+    price: Price = Field(default_factory=Price, exclude=True)
 
     @field_validator("base_url", mode="wrap")
     @classmethod

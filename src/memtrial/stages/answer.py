@@ -10,7 +10,8 @@ from memtrial.llm.messages import Ask, Outcome
 from memtrial.llm.money import Usage
 from memtrial.records import Answer, Recalled
 from memtrial.run_folder import ANSWERS, CONTEXTS, RunFolder
-from memtrial.stages.agent import AgentOutputs
+from memtrial.stages.agent import drive
+from memtrial.stages.agent_outputs import AgentOutputs
 from memtrial.stages.calling import Calls, Job, run_jobs
 from memtrial.stages.contexts import Asked, questions_in_context
 from memtrial.systems.base import Agent
@@ -18,16 +19,18 @@ from memtrial.systems.base import Agent
 
 def answer(run: Run, folder: RunFolder, calls: Calls) -> Usage:
     from_agent: dict[str, Recalled] = {}
+    system_usage = Usage()
     if isinstance(run.system, Agent):
         outputs = AgentOutputs(run, run.system, calls.store)
-        from_agent = outputs.drive()
-        folder.write_usage("system", outputs.usage())
+        system_usage = drive(outputs, calls.allowance)
+        from_agent = outputs.recalled
+        folder.write_usage("system", outputs.costs.record() | {"spent": system_usage.record()})
     with replacing(folder.path / CONTEXTS) as contexts:
         jobs = partial(answer_jobs, run, from_agent, contexts)
         answers, usage = run_jobs("Answering", jobs, run.questions, run, run.answer_endpoint, calls)
     folder.write_records(ANSWERS, answers)
     folder.write_usage("answer", usage.record())
-    return usage
+    return usage + system_usage
 
 
 def answer_jobs(

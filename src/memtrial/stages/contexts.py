@@ -6,7 +6,7 @@ from typing import IO
 
 from memtrial.config.run import Run
 from memtrial.files import json_line
-from memtrial.llm.messages import Outcome
+from memtrial.llm.messages import Outcome, Reply
 from memtrial.records import OK, Answer, Episode, Passage, Question, Recalled
 from memtrial.systems.base import Builtin
 from memtrial.text import estimate_tokens
@@ -70,7 +70,9 @@ def questions_in_context(
         for question in episode.questions:
             given = recall(question)
             if given.status != OK or given.answer is not None:
-                yield Asked(episode.id, episode.cluster, question, Outcome(given.status, given.answer))
+                ending = "length" if given.cut_off else None
+                reply = Reply("", ending, given.model, given.prompt_tokens, given.completion_tokens)
+                yield Asked(episode.id, episode.cluster, question, Outcome(given.status, given.answer, reply))
             elif context and given.passages is previous and isinstance(previous, tuple):
                 # Full context gives one tuple again and again, and then all the questions share one text.
                 yield Asked(episode.id, episode.cluster, question, context)

@@ -11,7 +11,7 @@ from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.messages import Ask
 from memtrial.llm.store import ReplyStore
 from memtrial.records import OK, Passage, Recalled
-from memtrial.stages.agent import AgentOutputs
+from memtrial.stages.agent_outputs import AgentOutputs
 from memtrial.stages.answer import answer_jobs
 from memtrial.stages.calling import no_llm, run_to_end
 from memtrial.stages.judge import judge_jobs

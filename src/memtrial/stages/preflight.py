@@ -2,14 +2,19 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from memtrial.config.run import Run
 from memtrial.console import counted, say, warn
 from memtrial.errors import UsageError
+from memtrial.llm.store import ReplyStore
+from memtrial.records import OK
+from memtrial.stages.agent_outputs import AgentOutputs
 from memtrial.stages.estimate import NO_REPLY_FILES, ReplyFiles, estimate
 from memtrial.stages.progress import dollars
 from memtrial.systems.base import Agent
+from memtrial.systems.packaged import Packaged
 
 ASK_FROM_DOLLARS = 25
 
@@ -19,10 +24,10 @@ def check_runs(runs: Sequence[Run]) -> None:
         run.check()
         if run.answer_endpoint and "{context}" not in run.prompt.text:
             warn(f"the prompt {run.prompt.name} has no {{context}}, so the model sees nothing of the memory.")
-        if run.budget is not None and isinstance(run.system, Agent):
+        if run.budget is not None and isinstance(run.system, Agent) and not run.system.routed:
             warn("the budget covers memtrial's own calls, and not what your system spends by itself.")
         if run.budget is not None:
-            for endpoint in run.endpoints:
+            for endpoint in (*run.endpoints, *run.system_endpoints):
                 endpoint.require_price()
 
 
@@ -35,6 +40,8 @@ def announce(run: Run, out: Path) -> None:
         f"Judge    {run.judge.name}, no LLM",
         f"Output   {out}",
     ]
+    if called := ", ".join(endpoint.model for endpoint in run.system_endpoints):
+        lines[1] += f", which calls {called} at {run.provider.base_url}"
     if model := run.answer_endpoint:
         lines[2] = f"Model    {model.model} with the prompt {run.prompt.name}, at {model.provider.base_url}"
     if judge := run.judge_endpoint:
@@ -50,6 +57,8 @@ def check_spending(runs: Sequence[Run], files: ReplyFiles = NO_REPLY_FILES) -> N
         providers = [endpoint.provider for endpoint in run.endpoints]
         return any(not provider.usable or (provider.hosted and run.budget is None) for provider in providers)
 
+    for run in (run for run in runs if run.system_endpoints or isinstance(run.system, Packaged)):
+        _check_system(run, files[0])
     cost = estimate((run, files) for run in runs if in_doubt(run))
     if cost.keyless:
         raise cost.keyless.missing_key()
@@ -60,16 +69,24 @@ def check_spending(runs: Sequence[Run], files: ReplyFiles = NO_REPLY_FILES) -> N
     say(f"Estimate {counted(cost.calls, 'new call')}, {dollars(cost.low)} to {dollars(cost.high)}")
     if cost.hosted < ASK_FROM_DOLLARS or runs[0].budget is not None:
         return
+    _require_consent(f"This could cost about {dollars(cost.high)}")
+
+
+def _check_system(run: Run, replies: Path | None) -> None:
+    assert isinstance(run.system, Agent)
+    with closing(ReplyStore(replies)) as store:
+        if all(given.status == OK for given in AgentOutputs(run, run.system, store).load().values()):
+            return
+    run.system.require_ready()
+    if run.system_endpoints:
+        run.provider.key()
+        if run.provider.hosted and run.budget is None:
+            _require_consent(f"What {run.system.name} will spend at {run.provider.name} cannot be known in advance")
+
+
+def _require_consent(risk: str) -> None:
     if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
-        print(
-            f"No budget is set. Spend up to about {dollars(cost.high)}? [y/N] ",
-            end="",
-            file=sys.stderr,
-            flush=True,
-        )
+        print(f"{risk}, and no budget is set. Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() in ("y", "yes"):
             return
-    raise UsageError(
-        f"This could cost about {dollars(cost.high)}, and no budget is set. Add budget=DOLLARS (--budget for "
-        "full-context) to go ahead."
-    )
+    raise UsageError(f"{risk}, and no budget is set. Add budget=DOLLARS (--budget for full-context) to go ahead.")

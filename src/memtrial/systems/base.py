@@ -2,10 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol
 
 from pydantic import Field
 
+from memtrial.adapters import turns
 from memtrial.parts import Amount, Part
 from memtrial.records import Episode, History, Passage, Question, Turn
 
@@ -52,8 +54,38 @@ class Agent(System):
     ingest_timeout: Amount = Field(14_400, gt=0, exclude=True)
     query_timeout: Amount = Field(120, gt=0, exclude=True)
 
+    @property
+    def routed(self) -> bool:
+        """Whether it is given the address of a router, which forwards to the run's provider."""
+        return True
+
+    @property
+    def models(self) -> dict[str, str]:
+        """By route, those that it is known to call."""
+        return {}
+
+    @property
+    def most_memories(self) -> int | None:
+        """What it was asked to retrieve at most, and is held to."""
+        return None
+
     @abstractmethod
-    def open(self) -> Session: ...
+    def open(self, router: str | None) -> Session: ...
+
+    def open_another(self, first: Session, router: str | None) -> Session:
+        """A second instance, as near to the first as two could ever be."""
+        return self.open(router)
+
+    def shown(self, history: History) -> str:
+        """The argument of its `ingest`."""
+        return history.text
+
+    def stored(self, session: Session) -> int | None:
+        """How many memories it holds, if it can tell."""
+        return None
+
+    def require_ready(self) -> None:
+        """Raise UsageError unless all that it needs to run is on this machine."""
 
     def cache_identity(self) -> object:
         """Outputs are reused for as long as this stays the same."""
@@ -69,7 +101,12 @@ class AgentError(Exception):
 
 
 def dated(turn: Turn) -> Passage:
-    """A turn as it reads away from its session."""
-    date = f"[{turn.time.day} {turn.time:%B %Y}] " if turn.time else ""
-    speaker = f"{turn.speaker}: " if turn.speaker else ""
-    return Passage(f"{date}{speaker}{turn.text}", (turn.id,))
+    return Passage(turns.dated(turn), (turn.id,))
+
+
+def best(passages: Sequence[Passage], scores: Sequence[float], count: int) -> list[Passage]:
+    """The highest scoring, in the order in which they were said. A tie goes to the later one, on every machine."""
+    import numpy
+
+    ranking = numpy.argsort(scores, kind="stable")[::-1][:count].tolist()
+    return [replace(passages[position], rank=ranking.index(position)) for position in sorted(ranking)]

@@ -1,8 +1,11 @@
 """Keyword search over turns."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 from memtrial.parts import Count
 from memtrial.records import History, Passage
-from memtrial.systems.base import Memory, Recall, dated
+from memtrial.systems.base import Memory, Recall, best, dated
 from memtrial.text import keywords
 
 
@@ -10,22 +13,28 @@ class BM25(Memory):
     top_k: Count = 10
 
     def ingest(self, history: History) -> Recall:
-        import bm25s
-        import numpy
-
         passages = [dated(turn) for turn in history.turns]
-        corpus = [keywords(passage.text) for passage in passages]
-        if not any(corpus):
-            return lambda question: ()
-        index = bm25s.BM25(method="lucene", dtype="float64")
-        index.index(corpus, show_progress=False)
+        score = keyword_index([passage.text for passage in passages])
 
         def recall(question: str) -> list[Passage]:
-            if not (terms := keywords(question)):
-                return []
-            # Rounded and sorted stably, so that ties go to the later turn on every machine.
-            scores = index.get_scores(terms).round(9)
-            best = numpy.argsort(scores, kind="stable")[-self.top_k :]
-            return [passages[position] for position in sorted(best) if scores[position] > 0]
+            scores = score(question)
+            return best(passages, scores, min(self.top_k, int((scores > 0).sum())))
 
         return recall
+
+
+def keyword_index(texts: Sequence[str]) -> Callable[[str], Any]:
+    """Gives a question's BM25 score for each text, rounded so that machines agree."""
+    import bm25s
+    import numpy
+
+    corpus = [keywords(text) for text in texts]
+    index = bm25s.BM25(method="lucene", dtype="float64")
+    if searchable := any(corpus):
+        index.index(corpus, show_progress=False)
+
+    def score(question: str) -> Any:
+        terms = keywords(question)
+        return index.get_scores(terms).round(9) if searchable and terms else numpy.zeros(len(texts))
+
+    return score

@@ -1,6 +1,7 @@
 """A user's own class, with no base to inherit: reset(), ingest(context), and query or retrieve(question)."""
 
 import json
+import os
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -11,16 +12,15 @@ from pydantic import Field
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of_text
 from memtrial.systems.base import Agent, AgentError, Session
-from memtrial.systems.process import AgentProcess
+from memtrial.systems.process import START_SECONDS, AgentProcess, Instance, routed_to
 from memtrial.systems.sources import source_files
-
-_START_SECONDS = 600
 
 
 class Custom(Agent):
     target: str = Field(pattern=r"^[\w.]+\.\w+$", exclude=True)
     options: dict[str, Any]
     method: Literal["query", "retrieve"] | None = Field(None, exclude=True)
+    metered: bool = Field(True, exclude=True)
 
     @property
     def answers_itself(self) -> bool:
@@ -36,10 +36,20 @@ class Custom(Agent):
     def record(self) -> dict[str, Any]:
         return {**super().record(), "_target_": self.target, "method": self._method, "sha256": self._source_hash}
 
-    def open(self) -> Session:
-        process = self._loaded()[0]
+    @property
+    def routed(self) -> bool:
+        return self.metered
+
+    def open(self, router: str | None) -> Session:
+        return self._created(self._loaded(router)[0])
+
+    def open_another(self, first: Session, router: str | None) -> Session:
+        assert isinstance(first, Instance)
+        return self._created(first.process)
+
+    def _created(self, process: AgentProcess) -> Instance:
         try:
-            process.call("create", _START_SECONDS, json.dumps(self.options))
+            return Instance(process, json.dumps(self.options))
         except AgentError as error:
             process.close()
             raise UsageError(f"Cannot make a {self.target}: {error}. Pass arguments as +system.NAME=VALUE.") from None
@@ -57,14 +67,14 @@ class Custom(Agent):
     @cached_property
     def _description(self) -> dict[str, list[str]]:
         """Its methods, and the import path once it is loaded."""
-        process, description = self._loaded()
+        process, description = self._loaded(None)
         process.close()
         return description
 
-    def _loaded(self) -> tuple[AgentProcess, dict[str, list[str]]]:
-        process, (module, _, name) = AgentProcess(), self.target.rpartition(".")
+    def _loaded(self, router: str | None) -> tuple[AgentProcess, dict[str, list[str]]]:
+        process, (module, _, name) = AgentProcess(routed_to(router, os.environ)), self.target.rpartition(".")
         try:
-            return process, process.call("load", _START_SECONDS, module, name)
+            return process, process.call("load", START_SECONDS, module, name)
         except AgentError as error:
             process.close()
             raise UsageError(

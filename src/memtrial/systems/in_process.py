@@ -42,7 +42,11 @@ class InProcess(Agent):
         """A hash of its attributes that are plain values, or mappings of them."""
         return sha256_of_text(repr(_plain_values(getattr(self.agent, "__dict__", {}), depth=2)))
 
-    def open(self) -> Session:
+    @property
+    def routed(self) -> bool:
+        return False
+
+    def open(self, router: str | None) -> Session:
         return _Session(self.agent)
 
 

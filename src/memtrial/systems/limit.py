@@ -1,7 +1,8 @@
 """One limit on the size of a context, the same for every system."""
 
+import sys
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -12,6 +13,7 @@ from memtrial.text import CHARACTERS_PER_TOKEN
 
 class ContextLimit(Options):
     max_tokens: Count | None = None
+    max_memories: Count | None = None
     keep: Literal["start", "end"] = "end"
 
     @model_validator(mode="after")
@@ -21,17 +23,29 @@ class ContextLimit(Options):
         return self
 
     def apply(self, passages: Sequence[Passage]) -> Sequence[Passage]:
-        """Whole passages while they fit, then what fits of the next, which no longer counts as evidence."""
-        if self.max_tokens is None:
+        """Whole passages while they fit, then what fits of the next, which no longer counts as evidence.
+
+        What a search ranked is kept from the best down; anything else from the end that `keep` names.
+        """
+        if self.max_tokens is None and self.max_memories is None:
             return passages
-        from_end = self.keep == "end"
-        room = self.max_tokens * CHARACTERS_PER_TOKEN
-        kept = []
-        for passage in reversed(passages) if from_end else passages:
-            if len(passage.text) > room:
+        order = list(range(len(passages)))
+        ranked = all(passage.rank is not None for passage in passages)
+        from_end = self.keep == "end" and not ranked
+        if ranked:
+            order = sorted(order, key=lambda at: passages[at].rank or 0)[: self.max_memories]
+        room = self.max_tokens * CHARACTERS_PER_TOKEN if self.max_tokens else sys.maxsize
+        kept = {}
+        for at in reversed(order) if from_end else order:
+            text = passages[at].text
+            if len(text) > room:
                 if room > 0:
-                    kept.append(Passage(passage.text[-room:] if from_end else passage.text[:room]))
+                    kept[at] = Passage(text[-room:] if from_end else text[:room])
                 break
-            kept.append(passage)
-            room -= len(passage.text) + 1
-        return kept[::-1] if from_end else kept
+            kept[at] = passages[at]
+            room -= len(text) + 1
+        return [kept[at] for at in sorted(kept)]
+
+    def record(self) -> dict[str, Any]:
+        """Empty if there is no limit."""
+        return self.model_dump(exclude_none=True, exclude=set() if self.max_tokens else {"keep"})

@@ -7,40 +7,74 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from memtrial.systems import worker
 from memtrial.systems.base import AgentError
 
+START_SECONDS = 600
+_GRACE_SECONDS = 5
+
+
+def routed_to(router: str | None, variables: Mapping[str, str]) -> dict[str, str]:
+    """An environment in which OpenAI's clients call the router. They insist on a key, though the router wants none."""
+    routed = {"OPENAI_API_KEY": "none", **variables}
+    if router:
+        direct = ",".join(filter(None, [variables.get("no_proxy") or variables.get("NO_PROXY"), "127.0.0.1,localhost"]))
+        routed |= {"OPENAI_BASE_URL": router, "OPENAI_API_BASE": router, "no_proxy": direct, "NO_PROXY": direct}
+    return routed
+
 
 class AgentProcess:
-    def __init__(self) -> None:
-        # -P keeps this folder off the agent's import path; -B leaves no bytecode to go stale within a second.
-        command = [sys.executable, "-P", "-B", "-u", worker.__file__]
-        pipe = subprocess.PIPE
-        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+    def __init__(
+        self,
+        variables: Mapping[str, str],
+        python: Path = Path(sys.executable),
+        folder: Path | None = None,
+        log: IO[bytes] | None = None,
+    ) -> None:
+        self._process = subprocess.Popen(
+            # -P keeps this folder off the agent's import path; -B leaves no bytecode to go stale within a second.
+            [python, "-P", "-B", "-u", worker.__file__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            cwd=folder,
+            env=variables,
+            start_new_session=True,
+        )
         self._replies: queue.Queue[bytes] = queue.Queue()
         self._waiting = False
         threading.Thread(target=self._listen, daemon=True).start()
 
     def call(self, method: str, seconds: float, *arguments: str) -> Any:
         assert self._process.stdin
-        self._waiting = True
+        self._waiting, name = True, method.rpartition(".")[2]
         with suppress(BrokenPipeError):  # the end of its replies tells the same
             self._process.stdin.write(json.dumps([method, arguments]).encode() + b"\n")
             self._process.stdin.flush()
         try:
             line = self._replies.get(timeout=seconds)
         except queue.Empty:
-            raise AgentError("system_timeout", f"{method} did not return in {seconds:g} s", lost=True) from None
+            raise AgentError("system_timeout", f"{name} did not return in {seconds:g} s", lost=True) from None
         if not line:
-            raise AgentError("system_error", f"its process ended during {method}", lost=True)
+            raise AgentError("system_error", f"its process ended during {name}", lost=True)
         self._waiting = False
         reply = json.loads(line)
         if "error" in reply:
             raise AgentError("system_error", f"{method} raised {reply['error']}", lost=False)
         return reply["value"]
+
+    def interrupt(self) -> bool:
+        """Break off any call that is under way. Returns whether the agent can take another."""
+        if self._waiting and sys.platform != "win32":
+            self._process.send_signal(signal.SIGINT)
+            with suppress(queue.Empty):
+                self._waiting = not self._replies.get(timeout=_GRACE_SECONDS)
+        return not self._waiting
 
     def close(self) -> None:
         """An idle agent gets a moment to clean up. Then it goes, with any process that it started."""
@@ -48,7 +82,7 @@ class AgentProcess:
         with suppress(BrokenPipeError):
             self._process.stdin.close()
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(0 if self._waiting else 5)
+            self._process.wait(0 if self._waiting else _GRACE_SECONDS)
         if sys.platform != "win32":
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
@@ -61,3 +95,17 @@ class AgentProcess:
             for line in lines:
                 self._replies.put(line)
         self._replies.put(b"")
+
+
+class Instance:
+    """One of several objects in a process."""
+
+    def __init__(self, process: AgentProcess, arguments: str) -> None:
+        self.process = process
+        self._number = process.call("create", START_SECONDS, arguments)
+
+    def call(self, method: str, seconds: float, *arguments: str) -> Any:
+        return self.process.call(f"{self._number}.{method}", seconds, *arguments)
+
+    def close(self) -> None:
+        self.process.close()

@@ -1,14 +1,15 @@
-"""Runs a user's class in a process of its own, answering one JSON line with another.
+"""Runs a user's class, or an adapter, in a process of its own, answering one JSON line with another.
 
 It is started as a script, and imports only the standard library.
 """
 
 import asyncio
 import functools
-import importlib
+import importlib.util
 import inspect
 import json
 import os
+import signal
 import sys
 import threading
 import time
@@ -26,6 +27,8 @@ def methods_of(agent: object) -> list[str]:
 
 def plain(method: str, value: Any) -> Any:
     """What a method returned, as JSON can carry it. Anything but text is a fault, never an answer."""
+    if method == "stored":
+        return value
     if method not in ("query", "retrieve") or value is None:
         return None
     items = list(value) if isinstance(value, list | tuple | Iterator) else [value]
@@ -50,11 +53,13 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
+    _lend_memtrial()
     sys.path.insert(0, str(Path.cwd()))
     loop = asyncio.new_event_loop()  # one for all calls, since async clients are bound to theirs
     asyncio.set_event_loop(loop)
     kind: Any = None
-    agent: Any = None
+    agents: list[Any] = []
     reply: dict[str, Any]
     for method, arguments in map(json.loads, requests):
         try:
@@ -62,21 +67,33 @@ def serve() -> None:
                 kind = functools.reduce(getattr, arguments[1].split("."), importlib.import_module(arguments[0]))
                 reply = {"value": {"methods": methods_of(kind), "path": list(map(str, sys.path))}}
             elif method == "create":
-                agent, reply = kind(**json.loads(arguments[0])), {"value": None}
+                agents.append(kind(**json.loads(arguments[0])))
+                reply = {"value": len(agents) - 1}
             else:
-                value = getattr(agent, method)(*arguments)
+                number, _, method = method.partition(".")
+                value = getattr(agents[int(number)], method)(*arguments)
                 value = loop.run_until_complete(awaited(value)) if inspect.isawaitable(value) else value
                 reply = {"value": plain(method, value)}
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
+        except (Exception, SystemExit, KeyboardInterrupt, asyncio.CancelledError) as error:
             reply = {"error": explain(error)}
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
+
+
+def _lend_memtrial() -> None:
+    """Make this package importable in any environment, without the packages that are installed beside it."""
+    spec = importlib.util.spec_from_file_location("memtrial", Path(__file__).parents[1] / "__init__.py")
+    assert spec and spec.loader
+    sys.modules["memtrial"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["memtrial"])
 
 
 def _end_with(parent: int) -> None:
     """An agent must not go on spending after memtrial was killed."""
     while os.getppid() == parent:
         time.sleep(0.5)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)
     os._exit(1)
 
 

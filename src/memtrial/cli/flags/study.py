@@ -1,6 +1,5 @@
 """Commands of a DVC study."""
 
-
 from memtrial.cli.flags.common import Command
 
 

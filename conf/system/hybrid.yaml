@@ -1,0 +1,2 @@
+defaults: [dense, _self_]
+keyword_weight: 0.5

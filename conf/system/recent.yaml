@@ -1,0 +1,2 @@
+_target_: memtrial.systems.recent.Recent
+window: 4096 # tokens

@@ -1,0 +1,24 @@
+"""Stands between the worker, which passes JSON, and an adapter."""
+
+import os
+import pkgutil
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from memtrial.records import History
+
+HISTORY = TypeAdapter(History)
+
+
+class Host:
+    def __init__(self, target: str, options: dict[str, Any]) -> None:
+        kind = pkgutil.resolve_name(target)
+        os.environ.update(kind.variables)
+        self._adapter = kind.model_validate(options)
+
+    def ingest(self, history: str) -> None:
+        self._adapter.ingest(HISTORY.validate_json(history))
+
+    def __getattr__(self, method: str) -> Any:
+        return getattr(self._adapter, method)

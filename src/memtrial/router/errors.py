@@ -1,0 +1,39 @@
+"""Errors as OpenAI's clients expect them."""
+
+import json
+import math
+from typing import Any
+
+from aiohttp import web
+
+from memtrial.llm.faults import CallError
+
+# The router has done the retrying, and a client's own retries would multiply it.
+_FINAL = {"x-should-retry": "false"}
+_OWN_STATUSES = {"not_asked": 402, "bad_key": 401, "timeout": 504}
+
+
+class Refusal(Exception):
+    """A request that goes no further than the router."""
+
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+    def response(self) -> web.Response:
+        return web.json_response(error_body(self.code, str(self)), status=self.status, headers=_FINAL)
+
+
+def error_body(code: str, message: str) -> dict[str, Any]:
+    return {"error": {"message": message, "type": "router_error", "param": None, "code": code}}
+
+
+def passed_on(error: CallError) -> web.Response:
+    """With the upstream's own status and body, if it got so far as to give them."""
+    status, body = error.response or (
+        _OWN_STATUSES.get(error.status, 502),
+        json.dumps(error_body(error.status, str(error))).encode(),
+    )
+    wait = {"retry-after": str(math.ceil(error.wait))} if error.wait else {}
+    kind = "application/json" if body.lstrip().startswith(b"{") else "text/plain"
+    return web.Response(status=status, body=body, content_type=kind, headers=_FINAL | wait)

@@ -1,0 +1,102 @@
+"""Search over turns with an embedding model that runs on this machine, through fastembed."""
+
+import importlib.util
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from memtrial.console import say
+from memtrial.errors import UsageError
+from memtrial.files import sha256_of
+from memtrial.parts import Amount, Count
+from memtrial.pins import UnavailableError
+from memtrial.records import History
+from memtrial.systems import vectors
+from memtrial.systems.base import Memory, Recall
+from memtrial.systems.pythons import uv
+
+_FASTEMBED = "fastembed==0.10.0"
+_WEIGHTS = "onnx/model.onnx"
+
+
+class Dense(Memory):
+    embedder: str = Field(min_length=1)  # a model on Hugging Face, or a folder, that has onnx/model.onnx
+    revision: str | None
+    pooling: Literal["mean", "cls"]
+    top_k: Count
+    keyword_weight: Amount = Field(le=1)
+
+    def check(self) -> None:
+        if not has_fastembed():
+            raise UnavailableError(f"system={self.name} needs fastembed. Run: memtrial systems install {self.name}")
+        _located(self.embedder, self.revision)
+
+    def record(self) -> dict[str, Any]:
+        if (folder := Path(self.embedder).expanduser()).is_dir():
+            return {**super().record(), "embedder": folder.name, "revision": _located(self.embedder, None)[1]}
+        return super().record()
+
+    def ingest(self, history: History) -> Recall:
+        return vectors.search(history, self.embed(), self.top_k, self.keyword_weight)
+
+    def embed(self) -> vectors.Embed:
+        folder, sha256 = _located(self.embedder, self.revision)
+
+        def embed(texts: Sequence[str]) -> list[Any]:
+            # One at a time, so that a text's vector does not depend on the padding that its neighbours need.
+            return list(_model(folder, self.pooling).embed(texts, batch_size=1))
+
+        return vectors.cached(embed, [sha256, self.pooling])
+
+
+def has_fastembed() -> bool:
+    return importlib.util.find_spec("fastembed") is not None
+
+
+def install_fastembed() -> None:
+    if (done := uv("pip", "install", "--python", sys.executable, _FASTEMBED)).returncode:
+        raise UsageError(f"Cannot install {_FASTEMBED}. Mend the cause below, and try again.\n{done.stderr[-1500:]}")
+
+
+@cache
+def _located(embedder: str, revision: str | None) -> tuple[Path, str]:
+    """The model's folder, and the hash of its weights."""
+    folder = Path(embedder).expanduser()
+    if not folder.is_dir():
+        folder = _downloaded(embedder, revision)
+    if not (folder / _WEIGHTS).is_file():
+        raise UsageError(f"system.embedder: {embedder} has no {_WEIGHTS}. Choose a model that was exported to ONNX.")
+    return folder, sha256_of(folder / _WEIGHTS)
+
+
+def _downloaded(name: str, revision: str | None) -> Path:
+    from huggingface_hub import snapshot_download
+
+    wanted: dict[str, Any] = {"revision": revision, "allow_patterns": ["*.json", _WEIGHTS]}
+    with suppress(OSError, ValueError):
+        if ((folder := Path(snapshot_download(name, local_files_only=True, **wanted))) / _WEIGHTS).is_file():
+            return folder
+    say(f"Downloading {name} from Hugging Face")
+    try:
+        return Path(snapshot_download(name, **wanted))
+    except Exception as error:  # the hub's errors share no base
+        raise UnavailableError(
+            f"Cannot download {name} at revision {revision or 'main'} ({type(error).__name__}). Check the name and "
+            "system.revision, which is null for the latest; or give a folder as system.embedder."
+        ) from None
+
+
+@cache
+def _model(folder: Path, pooling: str) -> Any:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    name, size = f"{folder}:{pooling}", json.loads((folder / "config.json").read_bytes())["hidden_size"]
+    TextEmbedding.add_custom_model(name, PoolingType[pooling.upper()], True, ModelSource(hf=name), size, _WEIGHTS)
+    return TextEmbedding(name, specific_model_path=str(folder), providers=["CPUExecutionProvider"])

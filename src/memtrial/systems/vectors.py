@@ -1,0 +1,87 @@
+"""Search by meaning, whatever makes the vectors."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from typing import Any
+
+from memtrial.errors import IncompleteError
+from memtrial.files import sha256_of_text
+from memtrial.places import cache_folder
+from memtrial.records import History
+from memtrial.systems.base import Recall, best, dated
+from memtrial.systems.bm25 import keyword_index
+
+Embed = Callable[[Sequence[str]], Sequence[Any]]
+_TEXTS_A_BATCH, _CHARACTERS_A_BATCH = 256, 400_000  # within OpenAI's 2,048 inputs and 300,000 tokens a request
+
+
+def cached(embed: Embed, identity: object) -> Embed:
+    """Each text is embedded once for an identity, and stored before it is used."""
+
+    def vectors(texts: Sequence[str]) -> list[Any]:
+        import numpy
+
+        keys = {text: sha256_of_text(json.dumps([identity, text])) for text in texts}
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        path = cache_folder() / "vectors.sqlite"
+        try:
+            with closing(sqlite3.connect(path, timeout=60)) as db:
+                db.execute("PRAGMA synchronous = OFF")  # a commit for each question
+                db.execute("CREATE TABLE IF NOT EXISTS vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL)")
+                find = "SELECT vector FROM vectors WHERE key = ?"
+                found = {text: row[0] for text, key in keys.items() for row in db.execute(find, (key,))}
+                for batch in _batches([text for text in keys if text not in found]):
+                    found |= {t: numpy.asarray(v, "<f4").tobytes() for t, v in zip(batch, embed(batch), strict=True)}
+                    with db:
+                        db.executemany(
+                            "INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(keys[t], found[t]) for t in batch]
+                        )
+        except sqlite3.Error as error:
+            raise IncompleteError(f"Cannot use {path}: {error}. Free some space, or delete it if damaged.") from None
+        return [numpy.frombuffer(found[text], "<f4") for text in texts]
+
+    return vectors
+
+
+def search(history: History, embed: Embed, top_k: int, keyword_weight: float) -> Recall:
+    passages = [dated(turn) for turn in history.turns if turn.text.strip()]
+    if not passages:
+        return lambda question: ()
+    score = scorer([passage.text for passage in passages], embed, keyword_weight)
+    return lambda question: best(passages, score(question), top_k)
+
+
+def scorer(texts: Sequence[str], embed: Embed, keyword_weight: float) -> Callable[[str], Any]:
+    """Cosine similarity and BM25, each scaled to run from 0 to 1 over the texts, then mixed."""
+    import numpy
+
+    def units(texts: Sequence[str]) -> Any:
+        vectors = numpy.array(embed(texts), dtype="float64")
+        return vectors / numpy.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+    def scaled(scores: Any) -> Any:
+        return (scores - scores.min()) / (numpy.ptp(scores) or 1)
+
+    matrix, keywords = units(texts), keyword_index(texts) if keyword_weight else None
+
+    def score(question: str) -> Any:
+        # Summed row by row: a matrix product can give two equal rows different last digits.
+        meaning = scaled((matrix * units([question])).sum(axis=1))
+        return (1 - keyword_weight) * meaning + keyword_weight * scaled(keywords(question)) if keywords else meaning
+
+    return score
+
+
+def _batches(texts: list[str]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    for text in texts:
+        if (
+            not batches
+            or len(batches[-1]) == _TEXTS_A_BATCH
+            or sum(map(len, [*batches[-1], text])) > _CHARACTERS_A_BATCH
+        ):
+            batches.append([])
+        batches[-1].append(text)
+    return batches
