@@ -71,7 +71,9 @@ def _sweep(composer: Composer, overrides: list[str]) -> int:
 
 def _conclude(written: Sequence[tuple[Run, RunFolder]], usages: Sequence[Usage]) -> int:
     if written:
-        columns = (*run_tables.BRIEF, "context_tokens")
+        columns: tuple[str, ...] = (*run_tables.BRIEF, "context_tokens")
+        if any("system" in folder.usage for _, folder in written):
+            columns = (*columns, "costs")
         terminal.show(run_tables.overall([folder for _, folder in written], columns))
     short = any(folder.metrics["failed"] > run.allow_failed for run, folder in written)
     if short:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from memtrial.errors import UsageError
-from memtrial.render import wording
+from memtrial.render import costs, wording
 from memtrial.render.table import MISSING, Table, number, percent, span
 from memtrial.run_folder import ANSWERS, EVAL_RESULTS, METRICS, RunFolder
 
@@ -43,6 +43,7 @@ COLUMNS: dict[str, tuple[str, Callable[[RunFolder], str]]] = {
     "abstention": ("Abstention", lambda run: with_interval(run.metrics.get("abstention"))),
     "category_mean": ("Mean of categories", lambda run: with_interval(run.metrics.get("category_mean"))),
     "context_tokens": ("Context tokens", lambda run: number(run.metrics["lengths"]["mean_context_tokens"])),
+    **costs.COLUMNS,
 }
 BRIEF = ("run", "score", "interval", "n")
 JUDGE_NOISE = "± is the deviation among the judge's repeats: its noise, not sampling error."
@@ -50,8 +51,9 @@ JUDGE_NOISE = "± is the deviation among the judge's repeats: its noise, not sam
 
 def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> Table:
     columns = columns or _telling_columns(runs)
+    columns = [name for column in columns for name in (costs.COLUMNS if column == "costs" else [column])]
     if unknown := [column for column in columns if column not in COLUMNS]:
-        raise UsageError(f"There is no column {unknown[0]!r}. Choose from: {', '.join(COLUMNS)}.")
+        raise UsageError(f"There is no column {unknown[0]!r}. Choose from: {', '.join(COLUMNS)}, costs.")
     if "kind" not in columns and any("method" in run.config["system"] for run in runs):
         columns = [*columns[:1], "kind", *columns[1:]]
     notes = wording.interval_notes(runs)
@@ -68,6 +70,7 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
         notes.append(f"Evidence recall is over the {', '.join(sizes)} questions that name evidence turns.")
     if "context_tokens" in columns:
         notes.append("Context tokens are a mean over questions, at four characters a token.")
+    notes += costs.notes(columns)
     if "run" not in columns:
         notes += [f"{label}." for run in runs if (label := wording.label_of(run)) != run.label]
     return Table(

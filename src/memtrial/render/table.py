@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from memtrial.console import printable
 
-MISSING, NOT_RUN, PARTIAL = "\N{EN DASH}", "not run", "partial"
+MISSING, NOT_RUN, PARTIAL, UNMETERED = "\N{EN DASH}", "not run", "partial", "unmetered"
 _NUMBER = re.compile(r"[+-]?\d[\d,.]*(?![\w.-])")
 
 
@@ -22,7 +22,8 @@ class Table:
         """Which columns to align on the right."""
         columns = zip(*self.rows, strict=True)
         return [
-            all(cell in (MISSING, NOT_RUN, PARTIAL) or _NUMBER.match(cell) for cell in column) for column in columns
+            all(cell in (MISSING, NOT_RUN, PARTIAL, UNMETERED) or _NUMBER.match(cell) for cell in column)
+            for column in columns
         ]
 
 

@@ -65,7 +65,7 @@ class AgentProcess:
         self._waiting = False
         reply = json.loads(line)
         if "error" in reply:
-            raise AgentError("system_error", f"{method} raised {reply['error']}", lost=False)
+            raise AgentError("system_error", f"{name} raised {reply['error']}", lost=False)
         return reply["value"]
 
     def interrupt(self) -> bool:

@@ -1,0 +1,3 @@
+# @package _global_
+defaults: [{override /system: openai_agents}]
+system: {window: 8192}

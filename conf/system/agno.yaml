@@ -1,0 +1,4 @@
+defaults:
+  - /framework/options@_here_
+  - _self_
+_target_: memtrial.adapters.agno.Agno

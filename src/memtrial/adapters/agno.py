@@ -1,0 +1,51 @@
+"""Agno's user memories: an LLM writes them from each chunk, and an agent is shown all of them."""
+
+from typing import Any, ClassVar
+
+from memtrial.adapters.base import INSTRUCTIONS, Framework
+from memtrial.records import History
+
+_USER = "user"
+
+
+class Agno(Framework):
+    variables: ClassVar[dict[str, str]] = {"AGNO_TELEMETRY": "false"}
+
+    _manager: Any = None
+
+    def reset(self) -> None:
+        from agno.db.sqlite import SqliteDb
+        from agno.memory import MemoryManager
+
+        database = SqliteDb(db_file=str(self.new_folder() / "memories.db"))
+        self._manager = MemoryManager(model=self._model(max_tokens=None), db=database)
+
+    def ingest(self, history: History) -> None:
+        for chunk in self.chunks(history):
+            self._manager.create_user_memories(message=chunk, user_id=_USER)
+
+    def stored(self) -> int:
+        return len(self._manager.get_user_memories(user_id=_USER))
+
+    def query(self, question: str) -> str:
+        from agno.agent import Agent
+        from agno.run.base import RunStatus
+
+        agent = Agent(
+            model=self._model(self.max_tokens),
+            instructions=INSTRUCTIONS,
+            memory_manager=self._manager,
+            add_memories_to_context=True,
+            update_memory_on_run=False,
+            resolve_in_context=False,  # or it would fill in the braces of others' text
+            telemetry=False,
+        )
+        result = agent.run(question, user_id=_USER)
+        if result.status != RunStatus.completed:  # it gives the error as the answer's content
+            raise RuntimeError(result.content)
+        return str(result.content or "")
+
+    def _model(self, max_tokens: int | None) -> Any:
+        from agno.models.openai import OpenAIChat
+
+        return OpenAIChat(id=self.model, base_url=self.base_url, temperature=self.temperature, max_tokens=max_tokens)

@@ -1,0 +1,64 @@
+"""CrewAI's memory: an LLM draws statements from each chunk and files them, and an agent recalls and searches them."""
+
+from typing import Any, ClassVar
+
+from memtrial.adapters.base import INSTRUCTIONS, Framework
+from memtrial.records import History
+
+
+class CrewAI(Framework):
+    variables: ClassVar[dict[str, str]] = {
+        "CREWAI_DISABLE_TELEMETRY": "true",
+        "CREWAI_DISABLE_TRACKING": "true",
+        "CREWAI_DISABLE_VERSION_CHECK": "true",
+        "CREWAI_TRACING_ENABLED": "false",
+    }
+
+    embedder: str
+
+    _memory: Any = None
+
+    def reset(self) -> None:
+        from crewai.memory.unified_memory import Memory
+
+        self.close()
+        embedder = {"provider": "openai", "config": {"model_name": self.embedder, "api_base": self.base_url}}
+        self._memory = Memory(llm=self._llm(max_tokens=None), embedder=embedder, storage=str(self.new_folder()))
+
+    def ingest(self, history: History) -> None:
+        self._memory.read_only = False
+        for chunk in self.chunks(history):
+            self._memory.remember_many(self._memory.extract_memories(chunk))
+            self._memory.drain_writes()
+        self._memory.read_only = True  # or an agent would save each question with its answer
+
+    def stored(self) -> int:
+        return int(self._memory.info().record_count)
+
+    def query(self, question: str) -> str:
+        from crewai import Agent
+
+        agent = Agent(
+            role="Assistant",
+            goal=INSTRUCTIONS,
+            backstory="You have a memory of earlier conversations and documents.",
+            llm=self._llm(self.max_tokens),
+            memory=self._memory,
+        )
+        return str(agent.kickoff(question).raw)
+
+    def close(self) -> None:
+        if self._memory:
+            self._memory.close()
+
+    def _llm(self, max_tokens: int | None) -> Any:
+        from crewai import LLM
+
+        # Named outright: from a name such as openai/gpt-oss-20b it would guess a provider, and change the name.
+        return LLM(
+            model=self.model,
+            provider="openai",
+            base_url=self.base_url,
+            temperature=self.temperature,
+            max_tokens=max_tokens,
+        )

@@ -1,0 +1,66 @@
+"""A memory service in any language, behind three routes. docs/systems.md describes them."""
+
+import json
+import os
+import urllib.error
+import urllib.request
+import uuid
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from memtrial.adapters.base import Product
+from memtrial.records import History
+
+_KEY = "MEMORY_API_KEY"
+
+
+class Http(Product):
+    keys: ClassVar[tuple[str, ...]] = (_KEY,)
+
+    url: str = Field(pattern=r"^https?://[^@?#\s]+$")  # it is written to result files, so it holds no secret
+    version: str
+
+    _namespace: str | None = None
+    _stored: int | None = None
+
+    def reset(self) -> None:
+        self.close()
+        self._namespace, self._stored = f"memtrial-{uuid.uuid4().hex}", None
+        self._post("reset")
+
+    def ingest(self, history: History) -> None:
+        turns = [
+            {"speaker": turn.speaker or None, "text": turn.text, "time": turn.time and turn.time.isoformat()}
+            for turn in history.turns
+        ]
+        stored = self._post("ingest", turns=turns, openai_base_url=self.base_url).get("stored")
+        self._stored = stored if isinstance(stored, int) else None
+
+    def stored(self) -> int | None:
+        return self._stored
+
+    def retrieve(self, question: str) -> list[str]:
+        memories = self._post("retrieve", question=question, top_k=self.top_k).get("memories")
+        if not isinstance(memories, list) or not all(isinstance(memory, str) for memory in memories):
+            raise ValueError('/retrieve should give {"memories": ["text", …]}')
+        return memories
+
+    def close(self) -> None:
+        if self._namespace:
+            self._post("reset")
+
+    def _post(self, route: str, **fields: object) -> dict[str, Any]:
+        body = json.dumps({"namespace": self._namespace, **fields}).encode()
+        request = urllib.request.Request(f"{self.url.rstrip('/')}/{route}", body, {"content-type": "application/json"})
+        if key := os.environ.get(_KEY):
+            request.add_unredirected_header("authorization", f"Bearer {key}")
+        try:
+            with urllib.request.urlopen(request) as response:
+                reply = json.loads(response.read() or "{}")
+        except urllib.error.HTTPError as error:
+            said = error.read().decode(errors="replace")
+            raise OSError(
+                f"/{route} gave HTTP {error.code}: {(said.replace(key, '[key]') if key else said)[:200]}"
+            ) from None
+        return reply if isinstance(reply, dict) else {}

@@ -1,0 +1,73 @@
+"""LangGraph's store, searched by meaning; and with a window, also the latest messages in its checkpointer."""
+
+from typing import Any, ClassVar
+
+from memtrial.adapters.base import INSTRUCTIONS, Framework, last_tokens
+from memtrial.parts import Count
+from memtrial.records import History
+
+_NAMESPACE = ("memories",)
+_CHUNKS_A_REQUEST = 16
+
+
+class LangGraph(Framework):
+    variables: ClassVar[dict[str, str]] = {"LANGSMITH_TRACING": "false"}
+
+    embedder: str
+    top_k: Count
+    window: Count | None
+
+    _graph: Any = None
+    _ingested: Any = None  # the checkpoint from which each question branches
+
+    def reset(self) -> None:
+        from langchain_openai import OpenAIEmbeddings
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, MessagesState, StateGraph
+        from langgraph.store.memory import InMemoryStore
+
+        # With the check on, it would fetch a vocabulary and send token numbers, which few servers take.
+        embeddings = OpenAIEmbeddings(
+            model=self.embedder, base_url=self.base_url, check_embedding_ctx_length=False, chunk_size=_CHUNKS_A_REQUEST
+        )
+        store = InMemoryStore(index={"embed": embeddings, "fields": ["text"]})
+        builder = StateGraph(MessagesState).add_node("answer", self._answer).add_edge(START, "answer")
+        self._graph = builder.compile(store=store, checkpointer=InMemorySaver())
+        self._ingested = {"configurable": {"thread_id": "episode"}}
+        self._remember_messages([])
+
+    def ingest(self, history: History) -> None:
+        from langgraph.store.base import PutOp
+
+        chunks = self.chunks(history)
+        # In one batch it embeds equal texts once, and then miscounts its vectors.
+        distinct = dict.fromkeys(chunks)
+        self._graph.store.batch([PutOp(_NAMESPACE, str(n), {"text": chunk}) for n, chunk in enumerate(distinct)])
+        self._remember_messages(last_tokens(chunks, self.window or 0))
+
+    def stored(self) -> int:
+        return len(self._graph.store.search(_NAMESPACE, limit=10**9))
+
+    def query(self, question: str) -> str:
+        state = self._graph.invoke({"messages": [("user", question)]}, self._ingested)
+        return str(state["messages"][-1].text)
+
+    def _remember_messages(self, texts: list[str]) -> None:
+        messages = [("user", text) for text in texts]
+        self._ingested = self._graph.update_state(self._ingested, {"messages": messages}, as_node="answer")
+
+    def _answer(self, state: dict[str, Any]) -> dict[str, Any]:
+        from langchain_openai import ChatOpenAI
+
+        found = self._graph.store.search(_NAMESPACE, query=state["messages"][-1].text, limit=self.top_k)
+        memories = "\n\n".join(item.value["text"] for item in found)
+        model = ChatOpenAI(
+            model=self.model,
+            base_url=self.base_url,
+            temperature=self.temperature,
+            max_tokens=self.max_tokens,
+            use_responses_api=False,
+        )
+        return {
+            "messages": [model.invoke([("system", f"{INSTRUCTIONS}\n\nMemories:\n{memories}"), *state["messages"]])]
+        }

@@ -1,0 +1,63 @@
+"""The OpenAI Agents SDK's session: every message is kept, and the model sees the latest that fit a window."""
+
+import asyncio
+from typing import Any, ClassVar
+
+from memtrial.adapters.base import INSTRUCTIONS, Framework, last_tokens
+from memtrial.parts import Count
+from memtrial.records import History
+
+
+class OpenAIAgents(Framework):
+    variables: ClassVar[dict[str, str]] = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
+
+    window: Count
+
+    _session: Any = None
+    _ingested: int = 0
+
+    def reset(self) -> None:
+        from agents import SQLiteSession
+
+        self.close()
+        self._session, self._ingested = SQLiteSession("episode", self.new_folder() / "session.db"), 0
+
+    def ingest(self, history: History) -> None:
+        messages = [{"role": "user", "content": chunk} for chunk in self.chunks(history)]
+        asyncio.run(self._session.add_items(messages))
+        self._ingested += len(messages)
+
+    def stored(self) -> int:
+        return len(asyncio.run(self._session.get_items()))
+
+    def query(self, question: str) -> str:
+        return asyncio.run(self._answer(question))
+
+    def close(self) -> None:
+        if self._session:
+            self._session.close()
+
+    async def _answer(self, question: str) -> str:
+        from agents import Agent, ModelSettings, OpenAIChatCompletionsModel, RunConfig, Runner
+        from openai import AsyncOpenAI
+
+        async with AsyncOpenAI(base_url=self.base_url) as client:
+            agent = Agent(
+                name="Assistant",
+                instructions=INSTRUCTIONS,
+                model=OpenAIChatCompletionsModel(self.model, client),
+                model_settings=ModelSettings(temperature=self.temperature, max_tokens=self.max_tokens),
+            )
+            settings = RunConfig(call_model_input_filter=self._windowed, tracing_disabled=True)
+            try:
+                result = await Runner.run(agent, question, session=self._session, run_config=settings)
+            finally:
+                for _ in (await self._session.get_items())[self._ingested :]:
+                    await self._session.pop_item()
+        return str(result.final_output or "")
+
+    def _windowed(self, call: Any) -> Any:
+        *history, question = call.model_data.input
+        kept = last_tokens([message["content"] for message in history], self.window)
+        call.model_data.input = [*({"role": "user", "content": text} for text in kept), question]
+        return call.model_data
