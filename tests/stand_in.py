@@ -1,8 +1,10 @@
 """An OpenAI-compatible server on loopback, whose replies a test scripts."""
 
 import json
+import re
 import threading
 import time
+import zlib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,12 +28,20 @@ class Call:
     time: float
 
     @property
+    def embedding(self):
+        return "input" in self.body
+
+    @property
+    def text(self):
+        return json.dumps(self.body.get("messages") or self.body["input"], ensure_ascii=False)
+
+    @property
     def prompt(self):
         return self.body["messages"][-1]["content"]
 
     @property
     def judging(self):
-        return self.body["messages"][0]["role"] == "system"
+        return not self.embedding and self.body["messages"][0]["role"] == "system"
 
     @property
     def question(self):
@@ -45,13 +55,46 @@ def error(status, code, message="No.", **headers):
 
 
 def completion(call, content, finish_reason="stop", **changes):
-    tokens = sum(len(message["content"]) for message in call.body["messages"]) // 4
+    tokens = sum(len(str(message.get("content"))) for message in call.body["messages"]) // 4
     body = {
         "model": call.body["model"],
-        "choices": [{"finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}],
-        "usage": {"prompt_tokens": tokens, "completion_tokens": 5},
+        "choices": [{"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}],
+        "usage": {"prompt_tokens": tokens, "completion_tokens": 5, "total_tokens": tokens + 5},
     }
     return Raw(200, body | changes)
+
+
+def tool_call(call, name, *arguments):
+    reply = completion(call, None, "tool_calls")
+    reply.body["choices"][0]["message"]["tool_calls"] = [
+        {
+            "id": f"call_{call.number}_{n}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(given)},
+        }
+        for n, given in enumerate(arguments)
+    ]
+    return reply
+
+
+def events(*chunks):
+    """A stream. Text is a piece of the answer, and anything else is an event as it stands."""
+    bodies = [
+        {"model": "real", "choices": [{"index": 0, "delta": {"content": c}}]} if isinstance(c, str) else c
+        for c in chunks
+    ]
+    lines = "".join(f"data: {'[DONE]' if body is None else json.dumps(body)}\n\n" for body in bodies)
+    return Raw(200, f": comment\n\n{lines}".encode(), {"content-type": "text/event-stream"})
+
+
+def embeddings(call):
+    """Counts of words, always as numbers."""
+    texts = call.body["input"] if isinstance(call.body["input"], list) else [call.body["input"]]
+    data = [{"index": n, "embedding": [0.0] * 256} for n in range(len(texts))]
+    for item, text in zip(data, texts, strict=True):
+        for word in set(re.findall(r"\w{3,}", text.lower())) or ["-"]:
+            item["embedding"][zlib.crc32(word.encode()) % 256] += 1
+    return Raw(200, {"model": call.body["model"], "data": data, "usage": {"prompt_tokens": 10, "total_tokens": 10}})
 
 
 def normally(call):
@@ -94,7 +137,9 @@ class StandIn(ThreadingHTTPServer):
         reply = self.script(call)
         with self.lock:
             self.in_flight -= 1
-            if reply is None:
+            if reply is None and call.embedding:
+                reply = embeddings(call)
+            elif reply is None:
                 self.served[call.prompt] += 1
                 reply = normally(call)
         return completion(call, reply) if isinstance(reply, str) and reply is not DROP else reply

@@ -11,7 +11,11 @@ from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments, from_mapping
 from memtrial.config.run import GROUPS
 
-REQUIRED = {"model=chat": ["model.name=any"], "system=custom": ["system._target_=any.Class"]}
+REQUIRED = {
+    "model=chat": ["model.name=any"],
+    "system=custom": ["system._target_=any.Class"],
+    "system=http": ["system.url=http://127.0.0.1"],
+}
 
 
 @pytest.mark.parametrize(

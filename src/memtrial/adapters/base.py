@@ -1,17 +1,19 @@
 """What an adapter is. Its fields are the options of its YAML file under conf/system."""
 
 import os
+import re
 import shutil
 import tempfile
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from memtrial.chunks import chunk_text
+from memtrial.errors import UsageError
 from memtrial.parts import Amount, Count, Index, Options
 from memtrial.records import History
 from memtrial.text import CHARACTERS_PER_TOKEN
@@ -19,6 +21,18 @@ from memtrial.text import CHARACTERS_PER_TOKEN
 _POLL_SECONDS = 0.2
 # The same for every framework, so that only their memories differ.
 INSTRUCTIONS = "Answer the question from what you remember. Be brief."
+
+
+def _plain_address(url: str) -> str:
+    if not re.fullmatch(r"https?://[^@?#\s]+", url):
+        # Not a ValueError, whose message would repeat the secret.
+        raise UsageError(
+            "system.url should be like http://127.0.0.1:8080. Results record it, so it takes no password or query."
+        )
+    return url
+
+
+Address = Annotated[str, AfterValidator(_plain_address)]
 
 
 class Adapter(Options):

@@ -1,5 +1,7 @@
 """CrewAI's memory: an LLM draws statements from each chunk and files them, and an agent recalls and searches them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from memtrial.adapters.base import INSTRUCTIONS, Framework
@@ -28,8 +30,9 @@ class CrewAI(Framework):
     def ingest(self, history: History) -> None:
         self._memory.read_only = False
         for chunk in self.chunks(history):
-            self._memory.remember_many(self._memory.extract_memories(chunk))
-            self._memory.drain_writes()
+            with _failures_raised():
+                self._memory.remember_many(self._memory.extract_memories(chunk))
+                self._memory.drain_writes()
         self._memory.read_only = True  # or an agent would save each question with its answer
 
     def stored(self) -> int:
@@ -45,7 +48,8 @@ class CrewAI(Framework):
             llm=self._llm(self.max_tokens),
             memory=self._memory,
         )
-        return str(agent.kickoff(question).raw)
+        with _failures_raised():
+            return str(agent.kickoff(question).raw)
 
     def close(self) -> None:
         if self._memory:
@@ -62,3 +66,18 @@ class CrewAI(Framework):
             temperature=self.temperature,
             max_tokens=max_tokens,
         )
+
+
+@contextmanager
+def _failures_raised() -> Iterator[None]:
+    """CrewAI tells of a failed save or recall only by an event, and carries on without the memory."""
+    from crewai.events import MemoryRetrievalFailedEvent, MemorySaveFailedEvent, crewai_event_bus
+
+    failures: list[str] = []
+    with crewai_event_bus.scoped_handlers():
+        for kind in (MemorySaveFailedEvent, MemoryRetrievalFailedEvent):
+            crewai_event_bus.on(kind)(lambda source, event: failures.append(event.error))
+        yield
+        crewai_event_bus.flush()
+    if failures:
+        raise RuntimeError(failures[0])

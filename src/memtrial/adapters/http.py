@@ -7,9 +7,7 @@ import urllib.request
 import uuid
 from typing import Any, ClassVar
 
-from pydantic import Field
-
-from memtrial.adapters.base import Product
+from memtrial.adapters.base import Address, Product
 from memtrial.records import History
 
 _KEY = "MEMORY_API_KEY"
@@ -18,7 +16,7 @@ _KEY = "MEMORY_API_KEY"
 class Http(Product):
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
 
-    url: str = Field(pattern=r"^https?://[^@?#\s]+$")  # it is written to result files, so it holds no secret
+    url: Address
     version: str
 
     _namespace: str | None = None

@@ -117,8 +117,8 @@ class Composer:
 
     def _no_such_option(self, key: str, overrides: list[str], parsed: list[Override]) -> UsageError:
         choices = [text for text, o in zip(overrides, parsed, strict=True) if o.key_or_group in CHOICES]
-        config = self.loader.load_configuration(PRIMARY, choices, RunMode.MULTIRUN)
-        section, owner = config, "a run"
+        config = self.loader.load_configuration(self._primary, choices, RunMode.MULTIRUN)
+        section, owner = config, "a run" if self._primary == PRIMARY else f"the {self._primary}"
         for step in key.split(".")[:-1]:
             if not isinstance(inner := section.get(step), DictConfig):
                 break

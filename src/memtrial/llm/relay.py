@@ -1,5 +1,6 @@
 """Forwards someone else's request to a provider, under the same retries, limits and budget as our own."""
 
+import array
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -71,7 +72,9 @@ class Relay:
             if route == CHAT:
                 bill = read_completion(response)
             else:
-                _ = [item["embedding"] for item in response["data"]]
+                for vector in (item["embedding"] for item in response["data"]):
+                    if not isinstance(vector, str):
+                        array.array("f", vector)  # raises unless they are numbers
                 bill = read_bill(response | {"usage": {**(response.get("usage") or {}), "completion_tokens": 0}})
         except (ValueError, LookupError, TypeError, AttributeError):
             raise not_understood() from None

@@ -56,6 +56,8 @@ class Packaged(Agent):
     def answering_with(self, model: str, temperature: float | None, max_tokens: int | None) -> Self:
         if not self.answers_itself:
             return self
+        if self.adapter.model_fields_set & {"model", "temperature", "max_tokens"}:
+            raise UsageError(f"system={self.name} answers with the run's own model. Set model=NAME and its options.")
         settings = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
         return self.model_copy(update={"adapter": self.adapter.model_copy(update=settings)})
 

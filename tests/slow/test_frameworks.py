@@ -1,0 +1,114 @@
+"""Each real framework, in its own environment, against a scripted provider. `make test-frameworks` installs them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from stand_in import Raw, error, tool_call
+from support import conversation, locomo_file, metrics, read_json, read_lines
+
+SYSTEMS = {
+    "agno": ["system=agno"],
+    "openai_agents": ["system=openai_agents"],
+    "langgraph": ["system=langgraph"],
+    "langgraph-window": ["system=langgraph", "system.window=512"],
+    "crewai": ["system=crewai"],
+}
+STRUCTURED = {
+    "MemoryAnalysis": {
+        "suggested_scope": "/",
+        "categories": [],
+        "importance": 0.5,
+        "extracted_metadata": {"entities": [], "dates": [], "topics": []},
+    },
+    "ConsolidationPlan": {"actions": [], "insert_new": True, "insert_reason": "new"},
+    "QueryAnalysis": {"keywords": [], "suggested_scopes": [], "complexity": "simple", "recall_queries": []},
+}
+
+
+def remember(call):
+    """Keeps what Ada says, in whichever form the framework asks for."""
+    if call.embedding:
+        return None
+    last = call.body["messages"][-1]
+    said = re.findall(r"Ada: .*", str(last.get("content")))
+    tools = [tool["function"]["name"] for tool in call.body.get("tools", ())]
+    if "add_memory" in tools:
+        return (
+            tool_call(call, "add_memory", *({"memory": text} for text in said))
+            if said and last["role"] == "user"
+            else "Done"
+        )
+    if schema := call.body.get("response_format", {}).get("json_schema", {}).get("name"):
+        return json.dumps({**STRUCTURED, "ExtractedMemories": {"memories": said}}[schema])
+    return "An answer"
+
+
+def prompt_of(provider, question):
+    return next(call for call in provider.calls[::-1] if not call.embedding and question in call.text)
+
+
+@pytest.fixture
+def settings(paid, provider):
+    provider.script = remember
+    return [*paid[:2], "provider.attempts=1"]
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_fact_reaches_its_question_and_no_other_episode_and_no_question_reaches_the_next(
+    memtrial, provider, settings, system
+):
+    cat = conversation(("Name the {cat}?", "x"), ("Which pet?", "x"), turns=["My {cat} is called Mochi."])
+    dog = conversation(("Name the dog?", "x"), turns=["My dog is called Rex."])
+    model = ["model.name=openai/gpt-oss-20b", "model.temperature=0.1", "model.max_tokens=77"]
+    memtrial("run", *SYSTEMS[system], *settings, *model, *locomo_file(cat, dog), "out=a").ok()
+    first, second, other = (prompt_of(provider, q) for q in ("Name the {cat}?", "Which pet?", "Name the dog?"))
+    assert "{cat} is called Mochi" in first.text
+    assert ("Mochi" in second.text, "Name the" in second.text, "An answer" in second.text) == (True, False, False)
+    assert ("Rex" in other.text, "Mochi" in other.text) == (True, False)
+    assert (first.body["temperature"], first.body.get("max_tokens") or first.body["max_completion_tokens"]) == (0.1, 77)
+    assert {call.body["model"] for call in provider.calls if not call.embedding} == {"openai/gpt-oss-20b"}
+    assert {(a["answer"], a["model"]) for a in read_lines("a/answers.jsonl")} == {("An answer", "openai/gpt-oss-20b")}
+    costs = read_json("a/usage.json")["system"]
+    assert costs["ingest"]["calls"] + costs["query"]["calls"] == len(provider.calls)
+    assert yaml.safe_load(Path("a/config.yaml").read_text())["system"]["versions"]
+    memtrial("tables", "a", "--out", "t").ok()
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_it_passes_the_check(memtrial, settings, system):
+    memtrial("check", *SYSTEMS[system], *settings).ok()
+
+
+@pytest.mark.parametrize("system", ["agno", "crewai"])
+def test_an_error_that_it_swallows_is_a_status(memtrial, provider, settings, system):
+    provider.script = lambda c: error(400, "no") if re.search("Rex|Which", c.text) else remember(c)
+    data = locomo_file(conversation(("Cat?", "x"), ("Which?", "x")), conversation(("Dog?", "x"), turns=["Rex"]))
+    assert memtrial("run", f"system={system}", *settings, *data, "out=a").status == 3
+    assert metrics("a")["failures"] == {"ingest_rejected": 1, "rejected": 1}
+
+
+def test_a_failed_save_that_crewai_only_logs_is_a_status(memtrial, provider, settings):
+    def no_vectors(call):
+        return Raw(200, {"data": [{"index": 0, "embedding": "not base64"}]}) if call.embedding else remember(call)
+
+    provider.script = no_vectors
+    assert memtrial("run", "system=crewai", *settings, *locomo_file(conversation(("Cat?", "x"))), "out=a").status == 3
+    assert metrics("a")["failures"] == {"ingest_error": 1}
+
+
+def test_a_model_that_writes_no_memory_leaves_an_empty_store(memtrial, provider, settings):
+    provider.script = lambda call: "Nice to hear."
+    assert memtrial("run", "system=agno", *settings, "dataset.limit=1", "out=a").status == 3
+    assert metrics("a")["failures"] == {"empty_store": 1}
+
+
+@pytest.mark.parametrize("system", [["system=openai_agents"], ["system=langgraph", "system.top_k=1"]], ids=str)
+def test_the_window_holds_the_end_of_the_history(memtrial, provider, settings, system):
+    turns = ["My cat is Mochi.", *(f"Rain {n}." for n in range(40)), "Goodbye now."]
+    chunks = ["system.chunk_tokens=40", "system.chunk_overlap=0", "system.window=50"]
+    memtrial("run", *system, *settings, *chunks, *locomo_file(conversation(("Which cat?", "x"), turns=turns))).ok()
+    _, *window, question = (message["content"] for message in prompt_of(provider, "Which cat?").body["messages"])
+    assert (len("".join(window)), "Goodbye now." in window[-1], question) == (200, True, "Which cat?")

@@ -1,0 +1,99 @@
+"""What a run sees of an outside system's calls, through the router that it starts."""
+
+import os
+from pathlib import Path
+
+import pytest
+from stand_in import completion, error
+from support import KEY, conversation, locomo_file, metrics, read_json, read_lines, sums
+
+# It reads the address on import, and swallows every error, as frameworks do.
+AGENT = """
+import json, os, urllib.request
+ADDRESS = os.environ.get("OPENAI_BASE_URL")
+
+def say(text):
+    body = {"model": "gpt-4o-mini", "max_tokens": 5, "messages": [{"role": "user", "content": text}]}
+    try:
+        with urllib.request.urlopen(f"{ADDRESS}/chat/completions", json.dumps(body).encode()) as response:
+            return json.load(response)["choices"][0]["message"]["content"]
+    except OSError:
+        return "Sorry"
+
+class Agent:
+    def reset(self): pass
+    def ingest(self, context): say("Ingest " + context), say("Tidy up")
+    def query(self, question): return say("Question: " + question)
+"""
+
+
+@pytest.fixture
+def run(provider):
+    os.environ["OPENAI_API_KEY"] = KEY
+    Path("mine.py").write_text(AGENT)
+    data = locomo_file(conversation(("Cat?", "Cat"), ("Pet?", "x")), conversation(("Dog?", "Dog"), turns=["Rex"]))
+    system = ["system=custom", "system._target_=mine.Agent"]
+    return ["run", *system, *data, f"provider.base_url={provider.url}", "provider.attempts=1", "out=a"]
+
+
+def statuses():
+    return [answer["status"] for answer in read_lines("a/answers.jsonl")]
+
+
+def test_calls_are_counted_by_phase_and_remembered_with_the_outputs(memtrial, provider, run):
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+    provider.script = lambda call: completion(call, "Cat", model="the-real-one", usage=usage)
+    assert "on 7 calls" in memtrial(*run).ok().err
+    first, before = read_json("a/usage.json")["system"], sums("a")
+    assert first["ingest"] == {"calls": 4, "prompt_tokens": 4000, "completion_tokens": 400, "dollars": 0.00084}
+    assert (first["query"]["calls"], first["spent"]["calls"]) == (3, 7)
+    assert {(a["model"], a["prompt_tokens"]) for a in read_lines("a/answers.jsonl")} == {("the-real-one", 1000)}
+    assert {call.headers["authorization"] for call in provider.calls} == {f"Bearer {KEY}"}
+
+    shown = memtrial(*run).ok().out
+    again = read_json("a/usage.json")["system"]
+    assert (len(provider.calls), sums("a"), again["ingest"], again["spent"]["calls"]) == (7, before, first["ingest"], 0)
+    assert "4,400" in shown
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [("Pet?", ["ok", "provider_error", "ok"]), ("Mochi", ["ingest_provider_error"] * 2 + ["ok"])],
+)
+def test_a_failure_that_the_system_swallows_is_still_a_status(memtrial, provider, run, words, expected):
+    provider.script = lambda call: error(500, "server_error") if words in call.prompt else None
+    assert (memtrial(*run).status, statuses()) == (3, expected)
+    assert "Sorry" not in Path("a/answers.jsonl").read_text()
+    provider.reset()
+    memtrial(*run).ok()
+    assert not any("Rex" in call.prompt for call in provider.calls)
+
+
+def test_no_credit_stops_the_run(memtrial, provider, run):
+    provider.script = lambda call: error(429, "insufficient_quota")
+    result = memtrial(*run)
+    assert (result.status, len(provider.calls), metrics("a")["score"]) == (3, 1, None)
+    assert "no credit" in result.err
+
+
+def test_the_budget_covers_the_system(memtrial, provider, run):
+    provider.script = lambda call: completion(call, "Cat", usage={"prompt_tokens": 90, "completion_tokens": 5})
+    result = memtrial(*run, "budget=0.0001")
+    assert (result.status, statuses()) == (3, ["ok", "ok", "not_asked"])
+    assert 0 < read_json("a/usage.json")["system"]["spent"]["dollars_spent"] <= 0.0001
+    assert "budget" in result.err
+
+
+def test_a_budget_is_not_passed_by_a_model_with_no_price(memtrial, provider, run):
+    Path("mine.py").write_text(AGENT.replace("gpt-4o-mini", "unheard-of"))
+    result = memtrial(*run, "budget=1")
+    assert (result.status, provider.calls, "provider.price.input" in result.err) == (3, [], True)
+    memtrial(*run, "budget=1", "provider.price.input=0", "provider.price.output=0").ok()
+
+
+def test_a_system_that_goes_round_the_router_is_unmetered_and_not_free(memtrial, provider, run):
+    os.environ["OPENAI_BASE_URL"] = provider.url
+    result = memtrial(*run, "system.metered=false", "budget=1").ok()
+    assert (len(provider.calls), read_json("a/usage.json")["system"]["ingest"]["dollars"]) == (7, None)
+    assert "unmetered" in result.out
+    assert "not what your system spends" in result.err

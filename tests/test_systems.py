@@ -1,0 +1,176 @@
+"""Baselines, limits, and all of running a framework or product that needs none of them installed."""
+
+import json
+import os
+import signal
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import yaml
+from stand_in import error
+from support import KEY, MEMTRIAL, ROOT, conversation, locomo_file, metrics, read_json, read_lines, sums
+
+from memtrial.config.compose import Composer
+from memtrial.records import Passage
+from memtrial.systems.limit import ContextLimit
+
+
+class Service(ThreadingHTTPServer):
+    """A memory behind the three routes, which ignores top_k."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Routes)
+        self.stores, self.requests, self.go_on = {}, [], threading.Event()
+        self.go_on.set()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def handle_error(self, request, client_address):
+        """A client that was interrupted on purpose is no error."""
+
+
+class Routes(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body, stores, reply = json.loads(self.rfile.read(int(self.headers["content-length"]))), self.server.stores, {}
+        self.server.requests.append((self.path, body, self.headers["authorization"]))
+        if self.path == "/reset":
+            stores.pop(body["namespace"], None)
+        elif self.path == "/ingest":
+            stores[body["namespace"]] = [turn["text"] for turn in body["turns"] if turn["text"] != "Unmemorable"]
+            reply = {"stored": len(stores[body["namespace"]])}
+            self.server.go_on.wait()
+        else:
+            reply = {"memories": stores.get(body["namespace"], [])[::-1]}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(reply).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def service():
+    with Service() as server:
+        server.system = ["system=http", f"system.url=http://127.0.0.1:{server.server_port}"]
+        yield server
+        server.go_on.set()
+        server.shutdown()
+
+
+def contexts(folder):
+    return [
+        [line["passages"][n] for n in c] for line in read_lines(f"{folder}/contexts.jsonl") for c in line["contexts"]
+    ]
+
+
+def test_a_service_gets_speakers_and_dates_is_held_to_the_limit_and_ingests_once_for_a_sweep(memtrial, service, paid):
+    os.environ["MEMORY_API_KEY"] = "the-services-key"
+    service.stores["theirs"] = ["kept"]
+    data = locomo_file(conversation(("Cat?", "Mochi"), turns=[f"Turn {n}" for n in range(30)]))
+    memtrial("run", "-m", *service.system, *data, "model=gpt-4o-mini,gpt-4.1-mini", paid[1], "out=a").ok()
+    (ingest,) = [body for route, body, _ in service.requests if route == "/ingest"]
+    assert ingest["turns"][0] == {"speaker": "Ada", "text": "Turn 0", "time": "2023-05-08T13:56:00"}
+    assert {key for *_, key in service.requests} == {"Bearer the-services-key"}
+    assert "Mochi" not in json.dumps(service.requests)
+    assert service.stores == {"theirs": ["kept"]}
+    folder = "a/model=gpt-4.1-mini"
+    assert contexts(folder) == [[f"Turn {n}" for n in range(29, 19, -1)]]
+    assert read_json(f"{folder}/usage.json")["system"]["returned"]["mean_memories"] == 30
+    shown = memtrial("tables", "a", "--columns", "run,score,costs,context_tokens", "--out", "t").ok().out
+    assert all(words in shown for words in ("Ingest $", "p95 ms", "unmetered"))
+    memtrial("check", *service.system).ok()
+
+
+def test_an_episode_that_stored_nothing_is_no_wrong_answer(memtrial, service):
+    data = locomo_file(conversation(("Cat?", "Mochi")), conversation(("Dog?", "Rex"), turns=["Unmemorable"]))
+    assert memtrial("run", *service.system, *data, "out=a").status == 3
+    assert (metrics("a")["failures"], metrics("a")["score"]) == ({"empty_store": 1}, 1)
+
+
+def test_what_a_run_made_is_deleted_after_a_timeout_and_after_ctrl_c(memtrial, service):
+    run = ["run", *service.system, *locomo_file(conversation(("Cat?", "Mochi"))), "out=a"]
+    service.go_on.clear()
+    assert memtrial(*run, "system.ingest_timeout=2").status == 3
+    assert (metrics("a")["failures"], service.stores) == ({"ingest_timeout": 1}, {})
+    with subprocess.Popen(
+        [*MEMTRIAL, *run], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as process:
+        while not service.stores and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+    assert (process.returncode, service.stores) == (3, {})
+
+
+def test_a_limit_keeps_the_best_of_a_search_and_the_end_of_a_transcript():
+    found = [Passage("best", rank=0), Passage("last", rank=2), Passage("next", rank=1)]
+    assert [p.text for p in ContextLimit(max_memories=2).apply(found)] == ["best", "next"]
+    assert [p.text for p in ContextLimit(max_tokens=2).apply(found)] == ["best", "nex"]
+    lines = [Passage("first"), Passage("last")]
+    assert [p.text for p in ContextLimit(max_tokens=2, max_memories=1).apply(lines)] == ["rst", "last"]
+
+
+def test_the_recent_window_has_the_latest_turns(memtrial):
+    data = locomo_file(conversation(("Cat?", "Mochi"), turns=["Old", "Newer", "Newest"]))
+    memtrial("run", "system=recent", "system.window=12", *data, "out=a").ok()
+    assert contexts("a") == [["[8 May 2023] Ada: Newer", "[8 May 2023] Ada: Newest"]]
+
+
+def test_vectors_from_the_provider_are_metered_cached_and_never_failed_in_silence(memtrial, paid, provider):
+    data = locomo_file(conversation(("Which cat?", "Mochi"), turns=["The cat is Mochi.", "It rains.", "Rex barks."]))
+    run = ["run", "system=dense_api", "system.top_k=1", *data, paid[1], "provider.attempts=1", "out=a"]
+    provider.script = lambda call: error(500, "server_error")
+    assert (memtrial(*run).status, metrics("a")["failures"]) == (3, {"ingest_provider_error": 1})
+    provider.reset()
+    memtrial(*run, "budget=1").ok()
+    before = sums("a")
+    assert (metrics("a")["evidence_recall"]["score"], len(provider.calls)) == (1, 2)
+    assert read_json("a/usage.json")["system"]["ingest"]["dollars"] == pytest.approx(10 * 0.02e-6)
+    memtrial(*run, "system.keyword_weight=0.5").ok()
+    assert (len(provider.calls), sums("a") == before) == (2, False)
+
+
+def test_a_system_that_is_not_installed_says_how_and_spends_nothing(memtrial, paid, provider, tmp_path):
+    os.environ["MEMTRIAL_SYSTEMS"] = str(tmp_path / "none")
+    for command in (["run"], ["run", *paid], ["check", *paid]):
+        memtrial(*command, "system=agno").refused("memtrial systems install agno")
+    memtrial("run", "-m", "system=bm25,agno", *paid).refused("memtrial systems install agno")
+    assert provider.calls == []
+    states = {line.split()[0]: line for line in memtrial("systems").ok().out.splitlines() if line.strip()}
+    assert ("not installed" in states["crewai"], "ready" in states["bm25"]) == (True, True)
+    memtrial("systems", "install", "nope").refused("agno")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "phrase"),
+    [
+        ("system=agno model=gpt-4o-mini context.max_tokens=5", "would be ignored"),
+        ("system=agno model=gpt-4o-mini system.chunk_tokens=5", "overlap"),
+        ("system=agno model=gpt-4o-mini +system.model=other", "model="),
+        ("system=openai_agents system.window=0", "system.window"),
+        ("system=http system.url=http://me:secret@127.0.0.1", "system.url"),
+        ("system=dense_api", "no budget is set"),
+    ],
+)
+def test_bad_settings_are_refused(memtrial, overrides, phrase):
+    os.environ["OPENAI_API_KEY"] = KEY
+    assert "secret" not in memtrial("run", *overrides.split()).refused(phrase).err
+
+
+def test_masbenchs_grid_has_its_rows_and_records_the_versions():
+    jobs = Composer().sweep(["experiment=masbench-frameworks"])
+    systems = [job.run.system.record() for job in jobs]
+    published = yaml.safe_load((ROOT / "conf/study/masbench.yaml").read_text())["runs"]
+    windows = sorted(int(name.partition("CTX")[2] or 0) for name in published)
+    assert sorted(system.get("window") or 0 for system in systems) == windows
+    assert {(s["model"], s["temperature"], s["max_tokens"]) for s in systems} == {("gpt-4o-mini", 0.1, 1500)}
+    assert all(system["versions"] for system in systems)
+
+
+@pytest.mark.parametrize("pins", sorted(ROOT.glob("conf/environment/*.txt")), ids=lambda path: path.stem)
+def test_every_package_of_an_environment_is_pinned_by_version_alone(pins):
+    lines = [line for line in Path(pins).read_text().splitlines() if not line.startswith("#")]
+    assert [line for line in lines if "==" not in line.partition(";")[0] or "://" in line] == []
