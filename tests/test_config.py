@@ -12,6 +12,7 @@ from memtrial.config.overrides import from_arguments, from_mapping
 from memtrial.config.run import GROUPS
 
 REQUIRED = {
+    "system=recorded": [f"system.path='{ROOT}/results/runs/bm25'"],
     "model=chat": ["model.name=any"],
     "system=custom": ["system._target_=any.Class"],
     "system=http": ["system.url=http://127.0.0.1"],

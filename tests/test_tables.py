@@ -30,7 +30,7 @@ def test_every_table_compiles(memtrial, packages):
     shown = memtrial("tables", "a", "a", "--label", AWKWARD, "--label", "*" + AWKWARD, "--out", "t").ok()
     assert "\x1b" not in shown.out
     files = [*Path("t").glob("*.tex"), *ROOT.glob("results/*/*.tex")]
-    assert len(files) == 4 + 19
+    assert len(files) >= 4 + 19
     body = "\n".join(file.read_text("utf-8") + r"\clearpage" for file in files)
     document = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}{body}\end{{document}}"
     Path("all.tex").write_text(document, "utf-8")

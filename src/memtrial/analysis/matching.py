@@ -19,11 +19,15 @@ def same_gold(a: Answer, b: Answer) -> bool:
     return not a.golds or not b.golds or not _golds(a).isdisjoint(_golds(b))
 
 
-def same_question(a: Answer, b: Answer) -> bool:
-    """For rows that are not known to come from one data file."""
+def same_wording(a: Answer, b: Answer) -> bool:
     first, second = plain(a.question), plain(b.question)
     alike = a.id == b.id and (not first or not second or fuzz.ratio(first, second) >= _ALIKE)
-    return (alike or first == second) and same_gold(a, b)
+    return alike or first == second
+
+
+def same_question(a: Answer, b: Answer) -> bool:
+    """For rows that are not known to come from one data file."""
+    return same_wording(a, b) and same_gold(a, b)
 
 
 def match(rows: Sequence[Answer], slots: Sequence[Answer]) -> list[int | None]:

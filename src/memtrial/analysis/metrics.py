@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from memtrial.analysis.competencies import category_centric
 from memtrial.analysis.intervals import mean_with_interval
 from memtrial.analysis.overlap import token_f1
+from memtrial.analysis.protocol import MISSING_ROW
 from memtrial.records import OK, Answer, Score
 from memtrial.subtasks import CATEGORY_CENTRIC, SPLITS, SUBTASKS
 
@@ -53,7 +54,9 @@ def question_frame(answers: Sequence[Answer], scores: Iterable[Score]) -> "panda
                 "verdicts": known,
                 "least": least,
                 "most": (math.fsum(known) + len(given) - len(known)) / len(given),
-                "token_f1": None if answer.answer is None else token_f1(answer.answer, answer.golds),
+                "token_f1": None
+                if answer.answer is None or not answer.golds
+                else token_f1(answer.answer, answer.golds),
                 "evidence_recall": answer.evidence_recall,
                 "evidence_hit_rate": None if answer.evidence_recall is None else float(answer.evidence_recall > 0),
                 "abstention": least if status == OK and answer.grading.get("abstention") else None,
@@ -75,6 +78,16 @@ def compute_metrics(answers: Sequence[Answer], scores: Sequence[Score], settings
     }
     if frame["abstention"].notna().any():
         metrics["abstention"] = _measure(frame, "abstention")
+    if lacking := settings["dataset"].get("missing_questions"):  # of a file that was imported without its dataset
+        held = len(frame) / (len(frame) + lacking)
+        low, high = (held * metrics["bounds"][end] for end in ("low", "high"))
+        metrics |= {
+            "questions": len(frame) + lacking,
+            "failed": metrics["failed"] + lacking,
+            "complete": False,
+            "bounds": {"low": low, "high": high + 1 - held},
+            "failures": metrics["failures"] | {MISSING_ROW: lacking},
+        }
     if settings["dataset"].get("aggregation") == CATEGORY_CENTRIC:
         return metrics | _both_aggregations(frame, metrics, settings["dataset"].get("missing_splits", []))
     return metrics | {"category_mean": _mean_of_means(frame, "category")}

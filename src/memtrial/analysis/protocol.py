@@ -8,7 +8,15 @@ from memtrial.run_folder import RunFolder
 NOT_STATED = "not stated"  # of a setting that an imported file does not give
 MISSING_ROW = "missing"  # the status of a question that it lacks
 _SUBSET = ("limit", "sample", "sample_seed")
-_SAID_ELSEWHERE = (*_SUBSET, "full_size", "answer_key", "missing_questions", "missing_splits", "questions_from")
+_SAID_ELSEWHERE = (
+    *_SUBSET,
+    "full_size",
+    "answer_key",
+    "corrections_sha256",
+    "missing_questions",
+    "missing_splits",
+    "questions_from",
+)
 _NO_SETTING = ("name", "_target_", "id", "method", "repeats")
 Facet = tuple[str, dict[str, Any]]  # a name, and the settings under it
 

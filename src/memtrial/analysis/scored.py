@@ -44,14 +44,17 @@ class Arm:
 
     def mean(self, rows: Sequence[Scored], values: Sequence[float] | None = None) -> dict[str, Any]:
         """Of the rows' scores, or of a value for each, weighted as the run's own score is and with its interval."""
-        answers = [row.answer for row in rows]
-        categories = [answer.category for answer in answers]
-        centric = self.dataset.get("aggregation") == CATEGORY_CENTRIC and set(categories) <= set(SUBTASKS)
         return mean_with_interval(
             [row.score for row in rows] if values is None else values,
-            [answer.cluster or answer.episode for answer in answers],
-            question_weights(categories) if centric else None,
+            [row.answer.cluster or row.answer.episode for row in rows],
+            self.weights(rows),
         )
+
+    def weights(self, rows: Sequence[Scored]) -> list[float] | None:
+        """None where all questions weigh the same."""
+        categories = [row.answer.category for row in rows]
+        centric = self.dataset.get("aggregation") == CATEGORY_CENTRIC and set(categories) <= set(SUBTASKS)
+        return question_weights(categories) if centric else None
 
 
 def arm_of(run: RunFolder | Arm) -> Arm:

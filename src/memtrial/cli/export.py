@@ -12,7 +12,7 @@ from memtrial.sums import SUMS
 
 
 def main(options: Namespace) -> int:
-    names = [module.name for module in pkgutil.iter_modules(formats.__path__)]
+    names = [module.name for module in pkgutil.iter_modules(formats.__path__) if not module.ispkg]
     name = options.format.lower().replace("-", "_").removesuffix(".json")
     if name not in names:
         raise UsageError(f"There is no format {options.format!r}. Choose from: {', '.join(names)}.")

@@ -3,7 +3,7 @@
 import argparse
 
 from memtrial import __version__
-from memtrial.cli.flags import results, running, study, systems
+from memtrial.cli.flags import examining, results, running, study, systems
 
 _STATUSES = """exit status: 0 done and complete; 1 a check found a mismatch; 2 bad usage or input,
 nothing spent; 3 incomplete, and the same command resumes"""
@@ -28,7 +28,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
 
-    for subject in (running, systems, results, study):
+    for subject in (running, systems, results, examining, study):
         subject.add(command)
 
     # argparse cannot take positionals on both sides of a flag, as in `run a=1 -m b=2,3`.

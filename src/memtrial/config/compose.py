@@ -20,6 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from memtrial.config.overrides import CHOICES
+from memtrial.config.recorded import with_recorded_questions
 from memtrial.config.run import GROUPS, Run, build_run
 from memtrial.errors import UsageError
 from memtrial.places import BUNDLED_CONF, STUDY_CONF
@@ -49,7 +50,7 @@ class Composer:
         self.loader = ConfigLoaderImpl(search_path)
 
     def run(self, overrides: list[str]) -> Run:
-        return build_run(self.resolved(overrides))
+        return with_recorded_questions(build_run(self.resolved(overrides)), overrides)
 
     def sweep(self, overrides: list[str]) -> list[Job]:
         """A job for each combination, with any grid that the experiment names."""

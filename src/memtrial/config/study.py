@@ -1,9 +1,11 @@
 """A study on pinned data: a file under conf/study."""
 
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from memtrial.analysis.claims import Stated
 from memtrial.errors import UsageError
 from memtrial.files import read_yaml
 from memtrial.parts import Options, describe
@@ -39,11 +41,32 @@ class MasbenchStudy(Options):
         return [Pin(url=self.url + name, sha256=sha256) for name, sha256 in files.items()]
 
 
-Study = LocomoStudy | MasbenchStudy
+class VendorFile(Options):
+    system: str
+    file: Pin
+    claims: list[Stated] = Field(default_factory=list)  # those made outside the file
+    notes: list[str] = Field(default_factory=list)
+
+
+class VendorStudy(Options):
+    kind: Literal["vendors"]
+    baselines: str  # the study whose runs these are paired with
+    runs: dict[str, VendorFile]
+
+
+Study = LocomoStudy | MasbenchStudy | VendorStudy
 
 
 def study_names() -> list[str]:
     return sorted(path.stem for path in (BUNDLED_CONF / "study").glob("*.yaml"))
+
+
+@cache
+def known_file(sha256: str) -> VendorFile | None:
+    """What is on record of a published result file, whatever it is now called."""
+    study = load_study("vendor-claims")
+    assert isinstance(study, VendorStudy)
+    return next((entry for entry in study.runs.values() if entry.file.sha256 == sha256), None)
 
 
 def load_study(name: str) -> Study:

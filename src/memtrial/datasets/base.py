@@ -13,7 +13,7 @@ from memtrial.errors import UsageError
 from memtrial.files import sha256_of, sha256_of_text
 from memtrial.parts import Count, Index, Part
 from memtrial.pins import Pin
-from memtrial.records import Episode
+from memtrial.records import Answer, Episode
 
 
 class Entry(NamedTuple):
@@ -88,6 +88,22 @@ class Dataset(Part):
                 wanted -= {question.id for question in questions}
             if not wanted:
                 return
+
+    def questions(self) -> Iterator[Answer]:
+        """Each chosen question, as a line of answers.jsonl that has no answer yet."""
+        for episode in self.episodes():
+            for question in episode.questions:
+                yield Answer(
+                    id=question.id,
+                    episode=episode.id,
+                    category=question.category,
+                    question=question.text,
+                    golds=question.golds,
+                    answer=None,
+                    status="not_asked",
+                    cluster=episode.cluster,
+                    grading=question.grading,
+                )
 
     def shard(self, shard: int, shards: int) -> list[Entry]:
         """Episodes are dealt to shards in turn, an order that `memtrial merge` undoes."""

@@ -37,9 +37,9 @@ def lower_keys(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextmanager
-def blaming(file: object, row: int | str) -> Iterator[None]:
+def blaming(file: object, row: int | str, page: str = "docs/datasets.md") -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         reason = describe(error) if isinstance(error, ValidationError) else error
-        raise UsageError(f"{file}, row {row}: {reason}. See docs/datasets.md.") from None
+        raise UsageError(f"{file}, row {row}: {reason}. See {page}.") from None

@@ -25,7 +25,7 @@ def _row(answer: Answer, episode: dict[str, Any]) -> dict[str, Any]:
     row = {
         "question_id": answer.id,
         "question": answer.question,
-        "golden_answer": answer.golds[0],
+        "golden_answer": next(iter(answer.golds), None),
         "generated_answer": answer.answer,
         "formatted_context": "\n".join(episode["passages"][i] for i in passages),
         "category": category_number(answer.category),

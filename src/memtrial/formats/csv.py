@@ -16,9 +16,9 @@ def export(run: RunFolder, file: Path) -> None:
     verdicts = verdicts_by_question(run.scores)
     rows = [
         {
-            **{name: _inert(getattr(answer, name)) for name in ("id", "episode", "category", "question")},
-            "gold": _inert(" | ".join(answer.golds)),
-            "answer": _inert(answer.answer or ""),
+            **{name: inert(getattr(answer, name)) for name in ("id", "episode", "category", "question")},
+            "gold": inert(" | ".join(answer.golds)),
+            "answer": inert(answer.answer or ""),
             "status": status,
             "score": score,
             **{f"verdict_{verdict.repeat + 1}": verdict.score for verdict in verdicts[answer.id]},
@@ -36,6 +36,6 @@ def export(run: RunFolder, file: Path) -> None:
     write_text(file, "\ufeff" + pandas.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\r\n"))
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text

@@ -78,7 +78,7 @@ def _rows_by_user(run: RunFolder) -> dict[str, list[dict[str, Any]]]:
             {
                 "question_id": answer.id,
                 "question": answer.question,
-                "golden_answer": answer.golds[0],
+                "golden_answer": next(iter(answer.golds), None),
                 "generated_answer": answer.answer,
                 "llm_judgments": judgments[answer.id],
                 "category": category_number(answer.category),

@@ -22,16 +22,18 @@ class Result(NamedTuple):
     stated_overall: float
 
 
+def place_of(split: str, session: int, position: int) -> dict[str, Any]:
+    """The id, episode and cluster of a row."""
+    context = (session - 1) % _CONFLICT_CONTEXTS + 1 if split == "Conflict_Resolution" else session
+    return {"id": f"{split}_q{position}", "episode": f"{split}_{session}", "cluster": f"{split}_{context}"}
+
+
 def read(path: Path) -> Result:
     document = json.loads(read_text(path))
     split, answers, scores = document["split"], [], []
     for position, row in enumerate(document["results"]):
-        session = int(row["session_id"])
-        context = (session - 1) % _CONFLICT_CONTEXTS + 1 if split == "Conflict_Resolution" else session
         answer = Answer(
-            id=f"{split}_q{position}",
-            episode=f"{split}_{session}",
-            cluster=f"{split}_{context}",
+            **place_of(split, int(row["session_id"]), position),
             category=row["subtask"],
             question=row["question"],
             golds=tuple(row["gold_answer"]),

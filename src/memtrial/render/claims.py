@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field, ValidationError
 
+from memtrial.analysis.protocol import answering, questions_held
 from memtrial.errors import UsageError
 from memtrial.files import read_yaml
 from memtrial.parts import Options, describe
@@ -49,12 +50,17 @@ class Claims(Options):
         return notes
 
     def differences(self, run: RunFolder) -> list[str]:
-        questions, differences = run.metrics["questions"], []
+        questions, differences = questions_held(run), []
         if questions != self.questions:
             differences.append(f"it has {questions:,} questions against their {self.questions:,}")
-        if run.config["dataset"]["sha256"] != self.dataset_sha256:
-            differences.append("it read another data file")
-        if run.config["judge"]["name"] != self.judge:
+        dataset, judge = run.config["dataset"], run.config["judge"]
+        if dataset.get("sha256") != self.dataset_sha256:
+            differences.append("it read another data file" if "sha256" in dataset else "its data file is not known")
+        if dataset.get("answer_key"):
+            differences.append("it has another answer key")
+        if not judge.get("stated", True):
+            differences.append("its judge's prompt is not known")
+        elif judge["name"] != self.judge:
             differences.append("it has another judge")
         return differences
 
@@ -83,7 +89,7 @@ def claims_table(runs: Sequence[RunFolder], claims: Claims) -> Table:
 
 def against_claims(runs: Sequence[RunFolder], claims: Claims) -> Table:
     comparable = [run for run in runs if run.metrics["complete"] and not claims.differences(run)]
-    baselines = [run for run in comparable if run.config["system"]["name"] == "full_context"]
+    baselines = [run for run in comparable if answering(run)["system"]["name"] == "full_context"]
     best = max(baselines, key=lambda run: run.metrics["score"], default=None)
 
     def gap(score: float | None) -> str:

@@ -14,9 +14,13 @@ from memtrial.render.table import Table, one_line
 _GAP = 3
 
 
+def tell(*sentences: str) -> None:
+    """A paragraph, wrapped to the terminal."""
+    _console().print(Text(one_line(" ".join(sentences))), end="\n\n")
+
+
 def show(table: Table) -> None:
-    # In a file or a pipe nothing is wrapped, so that a row stays one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+    console = _console()
     rows = [[one_line(cell) for cell in row] for row in (table.header, *table.rows)]
     console.print(Text(one_line(table.caption), style="bold"), end="\n\n")
     for columns in _panels([max(map(cell_len, column)) for column in zip(*rows, strict=True)], console.width):
@@ -31,6 +35,11 @@ def show(table: Table) -> None:
         console.print(Text(one_line(note), style="dim"))
     if table.notes:
         console.print()
+
+
+def _console() -> Console:
+    # In a file or a pipe nothing is wrapped, so that a row stays one line.
+    return Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
 
 
 def _panels(widths: list[int], room: int) -> Iterator[list[int]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from memtrial.analysis.protocol import answering, questions_held
 from memtrial.console import counted
 from memtrial.render.table import percent
 from memtrial.run_folder import RunFolder
@@ -32,15 +33,17 @@ def size_of(metrics: dict[str, Any]) -> str:
 def marks_of(run: RunFolder) -> list[str]:
     dataset, questions = run.config["dataset"], run.metrics["questions"]
     marks = []
-    if full_size := dataset.get("full_size"):
-        if questions < full_size:
-            marks.append(f"subset: {questions:,} of {full_size:,}")
+    if (held := questions_held(run)) < questions or dataset.get("full_size"):
+        if held < (full_size := dataset.get("full_size") or questions):
+            marks.append(f"subset: {held:,} of {full_size:,}")
     elif (
         questions in (dataset.get("limit"), dataset.get("sample"))
         or dataset.get("questions_per_episode")
         or "shard" in run.config
     ):
         marks.append("subset")
+    if dataset.get("answer_key"):
+        marks.append(f"{dataset['answer_key']} answer key")
     return marks if run.metrics["complete"] else [*marks, "incomplete"]
 
 
@@ -69,7 +72,7 @@ def kind_notes(runs: Sequence[RunFolder]) -> list[str]:
 
 def caveats(runs: Sequence[RunFolder]) -> list[str]:
     notes = [shortfall(run) for run in runs if not run.metrics["complete"]]
-    if told := [run.label for run in runs if run.config["system"].get("sees_evidence")]:
+    if told := [run.label for run in runs if answering(run)["system"].get("sees_evidence")]:
         notes.append(f"Given each question's evidence, as no real system is: {_listed(told)}.")
     if any(run.config["dataset"].get("synthetic") for run in runs):
         notes.append("Synthetic data exercises the pipeline. It says nothing about real memory.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from memtrial.config.run import Run
+from memtrial.datasets.recorded import RecordedQuestions
 from memtrial.files import json_line
 from memtrial.llm.messages import Outcome, Reply
 from memtrial.records import OK, Answer, Episode, Passage, Question, Recalled
@@ -85,6 +86,8 @@ def questions_in_context(
 
 
 def _recall(run: Run, episode: Episode, from_agent: Mapping[str, Recalled]) -> Callable[[Question], Recalled]:
+    if isinstance(run.dataset, RecordedQuestions):
+        return run.dataset.recalled
     if not isinstance(run.system, Builtin):
         return lambda question: from_agent[question.id]
     passages_for = run.system.contexts(episode)

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from memtrial.config.study import MasbenchStudy, Study
+from memtrial.config.study import MasbenchStudy, Study, VendorStudy
 from memtrial.errors import UsageError
+from memtrial.render import vendors
 from memtrial.render.competency_tables import competency_tables
 from memtrial.render.table import Table
 from memtrial.run_folder import RunFolder, check_destination, is_run_folder
-from memtrial.stages import locomo_study, masbench_study
+from memtrial.stages import locomo_study, masbench_study, vendor_study
 from memtrial.stages.tables import build_tables, write_tables
 from memtrial.sums import SUMS, read_sums, write_sums
 
@@ -20,6 +21,8 @@ def reproduce(name: str, study: Study, out: Path) -> dict[str, Table]:
     other_files = []
     if isinstance(study, MasbenchStudy):
         other_files = masbench_study.rebuild(study, out)
+    elif isinstance(study, VendorStudy):
+        other_files = vendor_study.rebuild(study, out)
     else:
         locomo_study.rebuild(name, study, out)
     tables = study_tables(study, out)
@@ -31,4 +34,6 @@ def study_tables(study: Study, out: Path) -> dict[str, Table]:
     runs = [RunFolder(out / label) for label in study.runs]
     if isinstance(study, MasbenchStudy):
         return {table.name: table for table in competency_tables(runs)}
+    if isinstance(study, VendorStudy):
+        return {table.name: table for table in (vendors.overall(runs), vendors.protocols(runs))}
     return build_tables(runs, study.columns, with_claims=study.with_claims)

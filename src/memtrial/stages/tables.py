@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from memtrial.analysis.paired import compare_pair
+from memtrial.analysis.scored import arm_of
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of, write_text
-from memtrial.render import latex, markdown, run_tables
+from memtrial.render import baselines, latex, markdown, run_tables
 from memtrial.render.claims import against_claims, claims_for, claims_table
 from memtrial.render.competency_tables import competency_tables
 from memtrial.render.table import Table
 from memtrial.run_folder import CONFIG, METRICS, RunFolder
+from memtrial.stages.verify import require_intact
 
 
 def build_tables(
@@ -40,6 +43,17 @@ def build_tables(
     if claims:
         tables += [against_claims(runs, claims), claims_table(runs, claims)]
     return {table.name: table for table in tables}
+
+
+def with_baseline(tables: dict[str, Table], runs: Sequence[RunFolder], path: Path) -> dict[str, Table]:
+    """The overall table with each run's paired difference from the baseline, and those differences by category."""
+    baseline = next((run for run in runs if run.path.resolve() == path.resolve()), RunFolder(path))
+    for run in (baseline, *runs):
+        _ = run.config  # refuses what is not a run folder
+        require_intact(run)
+    reference = arm_of(baseline)
+    pairs = [None if run is baseline else compare_pair(run, reference) for run in runs]
+    return {table.name: table for table in baselines.tables(tables["overall"], runs, baseline, pairs)}
 
 
 def write_tables(tables: dict[str, Table], folder: Path) -> list[str]:

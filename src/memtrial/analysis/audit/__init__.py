@@ -20,6 +20,8 @@ def audit(run: RunFolder, others: Sequence[RunFolder] = ()) -> list[Finding]:
             *answers.length(arm),
             *judge.repeats(arm),
             *judge.against_lexical(arm),
-            *context.against_others(arm, [arm_of(other) for other in others if other.path != run.path]),
+            *context.against_others(
+                arm, [arm_of(other) for other in others if other.path.resolve() != run.path.resolve()]
+            ),
         ]
     return sorted(findings, key=lambda finding: not finding.warning)

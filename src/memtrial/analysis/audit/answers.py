@@ -51,7 +51,7 @@ def unanswered(arm: Arm) -> Iterator[Finding]:
             examples=examples(passes),
         )
     if clean:
-        yield Finding("Answers", f"No answer is {', or '.join(clean)}.")
+        yield Finding("Answers", f"There is no {' or '.join(clean)} answer.")
 
 
 def faulty_golds(arm: Arm) -> Iterator[Finding]:
@@ -90,8 +90,9 @@ def length(arm: Arm) -> Iterator[Finding]:
     notable = of_long - of_short >= _NOTABLE_LENGTH_GAP
     yield Finding(
         "Answer length",
-        f"The median answer has {median:g} words. The {len(short):,} shortest (up to {max(map(words, short))} words) "
-        f"score {of_short:.1%}, and the {len(long):,} longest (from {min(map(words, long))}) score {of_long:.1%}."
+        f"The median answer has {median:g} words. The {len(short):,} shortest "
+        f"(up to {counted(max(map(words, short)), 'word')}) score {of_short:.1%}, "
+        f"and the {len(long):,} longest (from {min(map(words, long))}) score {of_long:.1%}."
         + (" The judge may be rewarding length." if notable else ""),
         warning=notable,
     )

@@ -10,6 +10,7 @@ def add(command: Command) -> None:
     add_runs(tables, "DIR")
     tables.add_argument("--label", action="append", default=[], help="a row's name; once for each run, in order")
     tables.add_argument("--columns", metavar="A,B", help="of the overall table, such as run,score,interval,n")
+    tables.add_argument("--baseline", metavar="RUN", type=Path, help="adds each run's paired difference from this one")
 
     add_runs(command("merge", "join the shards of one run", "outputs/shards --out outputs/whole"), "DIR")
 

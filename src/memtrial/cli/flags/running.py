@@ -31,7 +31,9 @@ def add(command: Command) -> None:
     prompt.add_argument("--copy", metavar="NAME", help="copy the template to conf/prompt/NAME.txt, to edit")
 
     reproduce = command("reproduce", "rebuild a study from its pinned inputs", "locomo-full-context")
-    reproduce.add_argument("study", metavar="STUDY", help="locomo-full-context, locomo-baselines or masbench")
+    reproduce.add_argument(
+        "study", metavar="STUDY", help="locomo-full-context, locomo-baselines, masbench or vendor-claims"
+    )
     reproduce.add_argument("--out", metavar="DIR", type=Path, help="default: results/STUDY")
     reproduce.add_argument(
         "--or-committed", action="store_true", help="show the committed table if the inputs cannot be had"

@@ -1,0 +1,44 @@
+import json
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from memtrial.analysis.comparison import compare, worse_than
+from memtrial.console import say, warn
+from memtrial.errors import DONE, INCOMPLETE, MISMATCH, UsageError
+from memtrial.render import comparison, listing, terminal, wording
+from memtrial.stages.finding import named_runs
+
+
+def main(options: Namespace) -> int:
+    if options.flips < 0:
+        raise UsageError("--flips takes a count, from 0.")
+    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
+        runs = named_runs(options.overrides, Path(scratch))
+        if len(runs) < 2:
+            raise UsageError(f"{runs[0].path} is one run. Name another to compare it with.")
+        result = compare(runs)
+        cautions, caveats = list(comparison.cautions(result)), wording.caveats(runs)
+    if options.json:
+        print(json.dumps({**result, "warnings": cautions + caveats}, indent=2))
+        for caution in cautions:
+            warn(caution)
+    else:
+        terminal.tell(*comparison.verdict(result))
+        for caution in cautions:
+            terminal.tell(f"Warning: {caution}")
+        for table in comparison.tables(result):
+            terminal.show(table)
+        if len(result["runs"]) == 2:
+            listing.show_flips(result, options.flips)
+        for caveat in caveats:
+            terminal.tell(caveat)
+    if not options.fail_if_worse:
+        return DONE
+    if better := worse_than(result):
+        say(f"{result['a']} is significantly worse than {', '.join(better)}.")
+        return MISMATCH
+    if runs[0].metrics["failed"]:
+        say(f"{runs[0].label} is incomplete, and its failed questions could hide a drop. Finish it first.")
+        return INCOMPLETE
+    return DONE

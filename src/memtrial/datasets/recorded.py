@@ -1,0 +1,96 @@
+"""The questions of an earlier run, which system=recorded judges again."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from memtrial.analysis.answer_key import corrections, named_pin
+from memtrial.analysis.matching import match, same_gold, same_wording
+from memtrial.analysis.protocol import MISSING_ROW
+from memtrial.datasets.base import Dataset
+from memtrial.errors import UsageError
+from memtrial.records import Answer, Episode, History, Question, Recalled
+from memtrial.run_folder import ANSWERS, RunFolder
+
+CHOICE = ("limit", "sample", "sample_seed")
+
+
+class RecordedQuestions(Dataset):
+    """`path` is the run folder. Its own golds stand, unless another dataset is `named`, or they are `corrected`."""
+
+    named: Dataset | None = Field(None, exclude=True)
+    corrected: bool = False
+
+    @cached_property
+    def source(self) -> RunFolder:
+        return RunFolder(Path(str(self.path)).expanduser())
+
+    def own_files(self) -> list[Path]:
+        return [self.source.path / ANSWERS, *(self.named.files if self.named and self.named.path else [])]
+
+    @cached_property
+    def answers(self) -> dict[str, Answer]:
+        answers = [answer for answer in self.source.answers if answer.status != MISSING_ROW]
+        if self.named:
+            answers = _asked_in(self.named, answers)
+        if not all(answer.golds for answer in answers):
+            raise UsageError(
+                f"{self.path} was imported without its golds, so there is nothing to judge against. "
+                "Add dataset=NAME, and dataset.path=FILE if need be."
+            )
+        mended = corrections(answers) if self.corrected else {}
+        return {a.id: _with_golds(a, a, (mended[a.id],)) if a.id in mended else a for a in answers}
+
+    def recalled(self, question: Question) -> Recalled:
+        a = self.answers[question.id]
+        return Recalled(a.status, (), a.answer, a.model, a.cut_off, a.prompt_tokens, a.completion_tokens)
+
+    def read(self) -> Iterator[Episode]:
+        by_episode = defaultdict(list)
+        for answer in self.answers.values():
+            by_episode[answer.episode].append(answer)
+        for episode, same in by_episode.items():
+            questions = tuple(Question(a.id, a.question, a.golds, a.category, grading=a.grading) for a in same)
+            yield Episode(episode, History((), ()), questions, same[0].cluster)
+
+    def record(self) -> dict[str, Any]:
+        record = {"name": self.name, **self.named.record()} if self.named else dict(self.source.config["dataset"])
+        record.pop("missing_questions", None)  # those left make a subset, which is judged in full
+        if MISSING_ROW in self.source.metrics["failures"]:
+            record["full_size"] = record.get("full_size") or self.source.metrics["questions"]
+        if self.limit or self.sample:
+            record |= self.model_dump(include=set(CHOICE))
+        if self.corrected:
+            record |= {"answer_key": "corrected", "corrections_sha256": named_pin("locomo-errors").sha256}
+        return record
+
+
+def _asked_in(dataset: Dataset, answers: Sequence[Answer]) -> list[Answer]:
+    """The answers to questions of this dataset, with its ids, golds and categories."""
+    questions = list(dataset.questions())
+    found = {
+        place: answer
+        for answer, place in reversed(list(zip(answers, match(answers, questions), strict=True)))
+        if place is not None and same_wording(answer, questions[place])
+    }
+    if 2 * len(found) < min(len(answers), len(questions)):
+        raise UsageError(f"Most recorded answers are not to questions of this {dataset.name}. Leave the dataset out.")
+    asked = []
+    for place, answer in sorted(found.items()):
+        question = questions[place]
+        labels = {name: getattr(question, name) for name in ("id", "episode", "cluster", "category", "question")}
+        asked.append(_with_golds(replace(answer, grading=question.grading, **labels), answer, question.golds))
+    return asked
+
+
+def _with_golds(answer: Answer, before: Answer, golds: tuple[str, ...]) -> Answer:
+    """The earlier golds are kept, by which a comparison knows the question for the same one."""
+    changed = replace(answer, golds=golds)
+    if same_gold(replace(changed, grading={}), replace(before, grading={})):
+        return changed
+    return replace(changed, grading=answer.grading | {"original_golds": list(before.golds)})

@@ -1,0 +1,44 @@
+"""The JSON Lines of LongMemEval's own evaluator, before or after it has judged them."""
+
+from typing import Any
+
+from pydantic import field_validator
+
+from memtrial.datasets.rows import Row
+from memtrial.formats.imported import base
+from memtrial.formats.imported.base import Document, Golds, ResultFile, Said, Verdict
+
+
+class _Label(Row):
+    model: str | None = None
+    label: Verdict = None
+
+
+class _Row(Row):
+    question_id: str
+    hypothesis: Said = None
+    autoeval_label: _Label = _Label()
+    # Not part of the format, but often carried over from the dataset.
+    question: str | None = None
+    question_type: str | None = None
+    answer: Golds = ()
+
+    @field_validator("autoeval_label", mode="before")
+    @classmethod
+    def _bare(cls, value: Any) -> Any:
+        return value if isinstance(value, dict) else {"label": value}
+
+
+def read(document: Document, file: str) -> list[ResultFile]:
+    if not {"question_id", "hypothesis"} <= base.fields_of(document):
+        return []
+    lines, judges = [], set()
+    for number, raw in enumerate(document, 1):
+        with base.at_row(file, number):
+            row = _Row.model_validate(raw)
+        judges.add(row.autoeval_label.model)
+        known = {"category": row.question_type, "question": row.question, "golds": row.answer}
+        verdicts = (row.autoeval_label.label,)
+        lines.append(base.line(row.hypothesis, verdicts, False, id=row.question_id, episode=row.question_id, **known))
+    judge = " and ".join(sorted(filter(None, judges)))
+    return [ResultFile("LongMemEval", lines, {"name": "longmemeval"}, {"judge": {"model": judge}} if judge else {})]

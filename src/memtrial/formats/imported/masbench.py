@@ -1,0 +1,47 @@
+"""MASBench's result files: one system on one split of MemoryAgentBench."""
+
+from decimal import Decimal
+
+from memtrial.analysis.claims import Stated
+from memtrial.datasets.rows import Row
+from memtrial.formats.imported import base
+from memtrial.formats.imported.base import Document, Golds, ResultFile, Said, Verdict
+from memtrial.formats.masbench import place_of
+from memtrial.subtasks import SUBTASKS
+
+
+class _Row(Row):
+    session_id: int
+    subtask: str
+    question: str
+    system_answer: Said = None
+    gold_answer: Golds = ()
+    score: Verdict = None
+    status: str | None = None  # memtrial's export marks a failure so
+
+
+class _Header(Row):
+    system: str
+    split: str
+    overall: Decimal | None = None
+    max_sessions_per_subtask: int | None = None
+
+
+def read(document: Document, file: str) -> list[ResultFile]:
+    whole = base.only_object(document)
+    if not {"subtask", "system_answer", "gold_answer"} <= base.fields_of(whole.get("results")):
+        return []
+    with base.at_row(file, "1, the header"):
+        header = _Header.model_validate(whole)
+    lines = []
+    for position, raw in enumerate(whole["results"]):
+        with base.at_row(file, position + 1):
+            row = _Row.model_validate(raw)
+            if row.subtask not in SUBTASKS or SUBTASKS[row.subtask].split != header.split:
+                raise ValueError(f"{row.subtask!r} is not a subtask of the split {header.split!r}")
+        said = None if row.status and not row.system_answer else row.system_answer
+        known = {"category": row.subtask, "question": row.question, "golds": row.gold_answer}
+        lines.append(base.line(said, (row.score,), False, **place_of(header.split, row.session_id, position), **known))
+    dataset = {"name": "memoryagentbench", "episodes_per_subtask": header.max_sessions_per_subtask}
+    claims = Stated.of(f"the header of {header.split}", header.overall, "split_local", split=header.split)
+    return [ResultFile("MASBench", lines, dataset, {"system": {"name": header.system}}, claims)]

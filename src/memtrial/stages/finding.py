@@ -1,0 +1,56 @@
+"""The run folders that a user names, in the working tree or at a commit."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from memtrial.errors import UsageError
+from memtrial.run_folder import ANSWERS, CONFIG, METRICS, SCORES, RunFolder, find_runs
+from memtrial.stages.verify import require_intact
+from memtrial.sums import SUMS
+
+
+def named_runs(names: Sequence[str], scratch: Path) -> list[RunFolder]:
+    """Each name is a run folder, a folder of them, or REV:RUN, which is fetched into `scratch`."""
+    runs = []
+    for index, name in enumerate(names):
+        path = Path(name).expanduser()
+        runs += [_at_commit(name, scratch / str(index))] if ":" in name and not path.exists() else find_runs([path])
+    for run in runs:
+        require_intact(run)
+    label_apart(runs)
+    return runs
+
+
+def label_apart(runs: Sequence[RunFolder]) -> None:
+    """Runs of one name get their parent's too, and then a number."""
+    uses = Counter(run.label for run in runs)
+    for run in runs:
+        if uses[run.label] > 1 and ":" not in run.label:
+            run.label = f"{run.path.resolve().parent.name}/{run.label}"
+    seen = Counter[str]()
+    for run in runs:
+        seen[run.label] += 1
+        run.label += f" ({seen[run.label]})" if seen[run.label] > 1 else ""
+
+
+def _at_commit(name: str, folder: Path) -> RunFolder:
+    from dvc.api import DVCFileSystem  # type: ignore[import-untyped]
+    from dvc.exceptions import DvcException  # type: ignore[import-untyped]
+    from dvc.repo import Repo  # type: ignore[import-untyped]
+
+    revision, _, path = name.partition(":")
+    try:
+        root = Path(Repo.find_root()).resolve()
+        inside = Path(path).resolve().relative_to(root)
+        tree = DVCFileSystem(str(root), rev=revision or "HEAD")
+        folder.mkdir(parents=True)
+        for file in (CONFIG, METRICS, SUMS, ANSWERS, SCORES):
+            try:
+                (folder / file).write_bytes(tree.read_bytes(f"/{(inside / file).as_posix()}"))
+            except OSError:
+                fix = " If DVC tracks it, fetch it with `dvc fetch --all-commits`." if file.endswith(".jsonl") else ""
+                raise UsageError(f"{name}: {inside / file} cannot be had at that commit.{fix}") from None
+    except (DvcException, ValueError) as error:
+        raise UsageError(f"{name} is no folder, nor a REV:RUN of a DVC study here ({error}).") from None
+    return RunFolder(folder, f"{revision}:{inside.name}")

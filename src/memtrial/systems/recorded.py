@@ -1,0 +1,41 @@
+"""The answers of an earlier run, to be judged again."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from memtrial.analysis.protocol import answering
+from memtrial.errors import UsageError
+from memtrial.files import sha256_of
+from memtrial.run_folder import ANSWERS, RunFolder
+from memtrial.systems.base import System
+
+_HOW_THEY_WERE_MADE = ("system", "model", "prompt", "provider", "context", "trial")
+
+
+class Recorded(System):
+    path: str = Field(min_length=1, exclude=True)
+    answer_key: Literal["original", "corrected"] = Field("original", exclude=True)  # the dataset records it
+
+    @property
+    def answers_itself(self) -> bool:
+        return True
+
+    @cached_property
+    def source(self) -> RunFolder:
+        return RunFolder(Path(self.path).expanduser())
+
+    def check(self) -> None:
+        if self.source.answers and sha256_of(self.source.path / ANSWERS) != self.source.sums.get(ANSWERS):
+            raise UsageError(f"{self.source.path / ANSWERS} was changed after the run. Restore it, or import it.")
+
+    def record(self) -> dict[str, Any]:
+        made = answering(self.source)
+        return {
+            **super().record(),
+            "method": "query",
+            "answers_sha256": self.source.sums.get(ANSWERS),
+            "of": {group: made[group] for group in _HOW_THEY_WERE_MADE if group in made},
+        }
