@@ -51,10 +51,10 @@ imported:
     errored: 0
     unknown: 0
   set_apart:
-    score: 0.48602349999999994
+    score: 0.4860235
     questions: 200
   counted_wrong:
-    score: 0.48602349999999994
+    score: 0.4860235
     questions: 200
   notes:
   - 'No copy of this size of BEAM is pinned (give one with dataset.path=FOLDER). So these were not checked: which questions are missing, whether a question or gold was altered, the file''s own categories and episodes, and duplicates among rows with no id.'
