@@ -69,6 +69,12 @@ def test_a_failure_that_the_system_swallows_is_still_a_status(memtrial, provider
     assert not any("Rex" in call.prompt for call in provider.calls)
 
 
+def test_answers_from_one_provider_are_not_taken_for_anothers(memtrial, provider, run):
+    memtrial(*run).ok()
+    memtrial(*run, f"provider.base_url={provider.url}/other").ok()
+    assert (len(provider.calls), "/other" in Path("a/config.yaml").read_text()) == (14, True)
+
+
 def test_no_credit_stops_the_run(memtrial, provider, run):
     provider.script = lambda call: error(429, "insufficient_quota")
     result = memtrial(*run)

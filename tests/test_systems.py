@@ -85,6 +85,28 @@ def test_a_service_gets_speakers_and_dates_is_held_to_the_limit_and_ingests_once
     memtrial("check", *service.system).ok()
 
 
+def test_jobs_side_by_side_ingest_once(service):
+    run = [*MEMTRIAL, "run", *service.system, "dataset.conversations=3"]
+    jobs = [subprocess.Popen([*run, f"model.lines={n}", f"out={n}"]) for n in (1, 2)]
+    assert [job.wait() for job in jobs] == [0, 0]
+    assert [route for route, *_ in service.requests].count("/ingest") == 3
+
+
+def test_a_colleague_with_only_what_dvc_carries_tries_another_model_without_the_system(memtrial, service, tmp_path):
+    def answer(lines):
+        options = {"system": {"url": service.system[1].partition("=")[2]}, "model": {"lines": lines}}
+        options["dataset"] = {"conversations": 2}
+        Path("params.yaml").write_text(yaml.safe_dump({"runs": {"a": {"system": "http", "set": options}}}))
+        memtrial("stage", "compose").ok()
+        memtrial("stage", "answer", "a").ok()
+        return contexts("results/runs/a")
+
+    mine = answer(1)
+    service.requests.clear()
+    os.environ.update(MEMTRIAL_CACHE=str(tmp_path / "theirs"), MEMTRIAL_NO_CALLS="1")
+    assert (answer(2), service.requests) == (mine, [])
+
+
 def test_an_episode_that_stored_nothing_is_no_wrong_answer(memtrial, service):
     data = locomo_file(conversation(("Cat?", "Mochi")), conversation(("Dog?", "Rex"), turns=["Unmemorable"]))
     assert memtrial("run", *service.system, *data, "out=a").status == 3

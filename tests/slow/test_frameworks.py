@@ -91,11 +91,15 @@ def test_an_error_that_it_swallows_is_a_status(memtrial, provider, settings, sys
 
 
 def test_a_failed_save_that_crewai_only_logs_is_a_status(memtrial, provider, settings):
-    def no_vectors(call):
-        return Raw(200, {"data": [{"index": 0, "embedding": "not base64"}]}) if call.embedding else remember(call)
+    def odd_vectors(call):
+        return Raw(200, {"data": [{"embedding": [1, 2]}]}) if call.embedding and "Rex" in call.text else remember(call)
 
-    provider.script = no_vectors
-    assert memtrial("run", "system=crewai", *settings, *locomo_file(conversation(("Cat?", "x"))), "out=a").status == 3
+    provider.script = odd_vectors
+    data = locomo_file(
+        conversation(("Cat?", "x"), turns=["Mochi purrs all day long. " * 3, "Rex barks all night. " * 3])
+    )
+    chunks = ["system.chunk_tokens=36", "system.chunk_overlap=0"]
+    assert memtrial("run", "system=crewai", *settings, *chunks, *data, "out=a").status == 3
     assert metrics("a")["failures"] == {"ingest_error": 1}
 
 

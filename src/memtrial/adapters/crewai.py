@@ -32,14 +32,15 @@ class CrewAI(Framework):
         for chunk in self.chunks(history):
             with _failures_raised():
                 self._memory.remember_many(self._memory.extract_memories(chunk))
-                self._memory.drain_writes()
+                # drain_writes() can return before a failure is told of. The pool has one thread, so this cannot.
+                self._memory._save_pool.submit(lambda: None).result()
         self._memory.read_only = True  # or an agent would save each question with its answer
 
     def stored(self) -> int:
         return int(self._memory.info().record_count)
 
     def query(self, question: str) -> str:
-        from crewai import Agent
+        from crewai import Agent, Task
 
         agent = Agent(
             role="Assistant",
@@ -49,7 +50,8 @@ class CrewAI(Framework):
             memory=self._memory,
         )
         with _failures_raised():
-            return str(agent.kickoff(question).raw)
+            # As a task, since Agent.kickoff pays to draw memories from its answer even when it may not save them.
+            return str(Task(description=question, expected_output="The answer", agent=agent).execute_sync().raw)
 
     def close(self) -> None:
         if self._memory:

@@ -123,7 +123,9 @@ class Run(Options):
     def answer_settings(self) -> dict[str, Any]:
         """All that can change answers.jsonl."""
         settings: dict[str, Any] = {name: _record(getattr(self, name)) for name in ("dataset", "system", "model")}
-        if self.system_endpoints:
+        # Nobody knows beforehand whether a user's class calls it, so it counts only where the user has named one.
+        named = isinstance(self.system, Custom) and self.system.routed and not self.provider.is_default
+        if self.system_endpoints or named:
             settings["provider"] = self.provider.record()
         if self.system.answers_itself and not isinstance(self.model, Chat):
             del settings["model"]

@@ -54,6 +54,12 @@ class Provider(Part):
             return self.key_required and self.host != "localhost"
 
     @property
+    def is_default(self) -> bool:
+        """Whether it is where OpenAI's clients would go by themselves."""
+        addresses = (os.environ.get(name, "").strip().rstrip("/") for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE"))
+        return self.base_url == next(filter(None, addresses), "https://api.openai.com/v1")
+
+    @property
     def usable(self) -> bool:
         return not self.key_required or self._key_variable() is not None
 

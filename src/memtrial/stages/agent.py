@@ -1,10 +1,13 @@
 """Takes an outside system through the episodes whose outputs are not yet cached."""
 
 import json
-from contextlib import ExitStack
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
 from memtrial.console import warn
+from memtrial.llm.cache import ReplyCache
 from memtrial.llm.messages import Reply
 from memtrial.llm.money import Allowance, Usage
 from memtrial.records import OK, Episode, Question
@@ -16,6 +19,7 @@ from memtrial.systems.base import AgentError, Session
 
 _RESTARTS_AN_EPISODE = 2
 _MOST_WARNINGS = 5
+_CLAIM_POLL_SECONDS = 0.25
 
 
 def drive(outputs: AgentOutputs, allowance: Allowance) -> Usage:
@@ -24,12 +28,24 @@ def drive(outputs: AgentOutputs, allowance: Allowance) -> Usage:
     with Progress("Asking the system", run.questions, None) as progress, ExitStack() as stack:
         driver = _Driver(outputs, allowance, progress, stack)
         for episode in run.dataset.episodes(run.shard, run.shards):
-            driver.take_through(episode)
+            with _claimed(outputs.store.cache, outputs.episode_key(episode)):
+                driver.take_through(episode)
     if driver.usage.stopped:
         warn(f"Asking the system stopped: {driver.usage.stopped}.")
     elif driver.started and run.budget is not None and outputs.agent.routed and not driver.usage.calls:
         warn("no call of the system came through the router, so the budget did not cover what it spends elsewhere.")
     return driver.usage
+
+
+@contextmanager
+def _claimed(cache: ReplyCache, key: str) -> Iterator[None]:
+    """Jobs that run side by side wait for the one that ingests an episode, and then find its outputs."""
+    while not cache.claim(key):
+        time.sleep(_CLAIM_POLL_SECONDS)
+    try:
+        yield
+    finally:
+        cache.release(key)
 
 
 class _Driver:

@@ -25,24 +25,28 @@ class AgentOutputs:
             self.pending(episode)
         return self.recalled
 
+    def episode_key(self, episode: Episode) -> str:
+        identity = [self.agent.cache_identity(), self.run.trial, sha256_of_text(self.agent.shown(episode.history))]
+        return sha256_of_text(json.dumps(identity, sort_keys=True))
+
     def pending(self, episode: Episode) -> dict[str, list[Question]]:
         """Takes what is cached. Returns the other questions by their keys, which repeats of a question share."""
-        provider = [self.run.provider.base_url] if self.agent.models else []
-        shown = sha256_of_text(self.agent.shown(episode.history))
-        identity = [self.agent.cache_identity(), self.run.trial, shown, *provider]
-        episode_key = sha256_of_text(json.dumps(identity, sort_keys=True))
+        episode_key = self.episode_key(episode)
         keyed: dict[str, list[Question]] = {}
         for question in episode.questions:
             keyed.setdefault(sha256_of_text(json.dumps([episode_key, question.asked])), []).append(question)
         for key, questions in list(keyed.items()):
-            if (stored := self.store.find(key, _texts)) and stored.reply:
-                self._take(episode, key, keyed.pop(key), stored.reply)
-            else:
-                self.fail(questions, "not_asked")
+            self.fail(questions, "not_asked")
+            for full_key in (self._at_provider(key), key):
+                if (stored := self.store.find(full_key, _texts)) and stored.reply:
+                    self._take(episode, full_key, keyed.pop(key), stored.reply)
+                    break
         return keyed
 
     def keep(self, episode: Episode, key: str, questions: list[Question], output: Reply, costs: list[Cost]) -> None:
         """`costs` are of the ingestion and of the query. They vary, so they stay apart from what DVC carries."""
+        if self.agent.models or any(cost.calls for cost in costs):
+            key = self._at_provider(key)
         self.store.cache.add(key, output)
         self.store.cache.add(sha256_of_text(key), Reply(json.dumps(costs)))
         self.store.use(key, output, None)
@@ -50,6 +54,10 @@ class AgentOutputs:
 
     def fail(self, questions: list[Question], status: str) -> None:
         self.recalled |= {question.id: Recalled(status) for question in questions}
+
+    def _at_provider(self, key: str) -> str:
+        """What was made with a provider's help holds for that provider only."""
+        return sha256_of_text(json.dumps([key, self.run.provider.base_url]))
 
     def _take(self, episode: Episode, key: str, questions: list[Question], output: Reply) -> None:
         for costs in self.store.cache.get(sha256_of_text(key))[:1]:

@@ -2,8 +2,10 @@
 
 import importlib.util
 import json
+import os
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -49,8 +51,10 @@ class Dense(Memory):
         folder, sha256 = _located(self.embedder, self.revision)
 
         def embed(texts: Sequence[str]) -> list[Any]:
-            # One at a time, so that a text's vector does not depend on the padding that its neighbours need.
-            return list(_model(folder, self.pooling).embed(texts, batch_size=1))
+            # One text to a thread, so that its vector depends neither on its neighbours nor on the number of cores.
+            model = _model(folder, self.pooling)
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                return list(threads.map(lambda text: next(iter(model.embed([text]))), texts))
 
         return vectors.cached(embed, [sha256, self.pooling])
 
@@ -99,4 +103,4 @@ def _model(folder: Path, pooling: str) -> Any:
 
     name, size = f"{folder}:{pooling}", json.loads((folder / "config.json").read_bytes())["hidden_size"]
     TextEmbedding.add_custom_model(name, PoolingType[pooling.upper()], True, ModelSource(hf=name), size, _WEIGHTS)
-    return TextEmbedding(name, specific_model_path=str(folder), providers=["CPUExecutionProvider"])
+    return TextEmbedding(name, threads=1, specific_model_path=str(folder), providers=["CPUExecutionProvider"])

@@ -14,6 +14,7 @@ from memtrial.systems.base import Recall, best, dated
 from memtrial.systems.bm25 import keyword_index
 
 Embed = Callable[[Sequence[str]], Sequence[Any]]
+_TIE = 5e-6  # processors differ in the seventh decimal of a cosine, which must not decide the last place
 _TEXTS_A_BATCH, _CHARACTERS_A_BATCH = 256, 400_000  # within OpenAI's 2,048 inputs and 300,000 tokens a request
 
 
@@ -49,11 +50,18 @@ def search(history: History, embed: Embed, top_k: int, keyword_weight: float) ->
     passages = [dated(turn) for turn in history.turns if turn.text.strip()]
     if not passages:
         return lambda question: ()
-    score = scorer([passage.text for passage in passages], embed, keyword_weight)
-    return lambda question: best(passages, score(question), top_k)
+    score = _scorer([passage.text for passage in passages], embed, keyword_weight)
+
+    def recall(question: str) -> list[Passage]:
+        scores = score(question)
+        last_place = sorted(scores.tolist())[-top_k:][0]
+        scores[abs(scores - last_place) < _TIE] = last_place
+        return best(passages, scores, top_k)
+
+    return recall
 
 
-def scorer(texts: Sequence[str], embed: Embed, keyword_weight: float) -> Callable[[str], Any]:
+def _scorer(texts: Sequence[str], embed: Embed, keyword_weight: float) -> Callable[[str], Any]:
     """Cosine similarity and BM25, each scaled to run from 0 to 1 over the texts, then mixed."""
     import numpy
 
