@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+import shlex
 import sys
 from pathlib import Path
 
@@ -7,6 +9,7 @@ import pytest
 from stand_in import error
 from support import conversation, locomo_file, read_json, read_lines, shell, sums
 
+from memtrial.cli.parser import parse
 from memtrial.files import replacing
 
 
@@ -117,3 +120,16 @@ def test_help_imports_nothing_heavy():
     imports = shell(sys.executable, "-X", "importtime", "-m", "memtrial", "run", "--help").ok()
     assert "example:" in imports.out
     assert not [name for name in ("hydra", "openai", "pandas", "pydantic", "scipy", "rich") if name in imports.err]
+
+
+def test_every_commands_help_has_an_example_that_it_accepts(capsys):
+    def help_of(*command):
+        with pytest.raises(SystemExit):
+            parse([*command, "--help"])
+        return capsys.readouterr().out
+
+    commands = re.findall(r"^    ([a-z-]+)\b", help_of(), re.MULTILINE)
+    assert {"run", "router", "import"} < set(commands)
+    for command in commands:
+        example = help_of(command).partition("example:\n")[2].splitlines()[0]
+        assert parse(shlex.split(example)[1:]).command == command

@@ -72,8 +72,9 @@ def _sweep(composer: Composer, overrides: list[str]) -> int:
 def _conclude(written: Sequence[tuple[Run, RunFolder]], usages: Sequence[Usage]) -> int:
     if written:
         columns: tuple[str, ...] = (*run_tables.BRIEF, "context_tokens")
-        if any("system" in folder.usage for _, folder in written):
-            columns = (*columns, "costs")
+        if outside := [folder.usage["system"] for _, folder in written if "system" in folder.usage]:
+            metered = any(system["metered"] for system in outside)
+            columns += ("costs",) if metered else ("query_dollars", "latency_p50", "latency_p95")
         terminal.show(run_tables.overall([folder for _, folder in written], columns))
     short = any(folder.metrics["failed"] > run.allow_failed for run, folder in written)
     if short:
