@@ -82,3 +82,24 @@ stages:
       outs:
         # .dvcignore leaves out the per-question files, which repeat non-commercial data.
         - results/${item}: {cache: false, persist: true}
+
+  report:
+    desc: Write the HTML report, its figures as SVG and PDF, and the data of `dvc plots`.
+    cmd: memtrial stage report
+    deps: [src/memtrial, conf/claims, results/settings, results/metrics, results/tables]
+    outs:
+      - results/report.html
+      - results/figures
+      - results/plots: {cache: false}
+
+plots:
+  - results/plots/scores.json:
+      template: src/memtrial/starter/conf/plots/intervals.json
+      title: Score, with its 95% interval
+      x: score
+      y: run
+  - results/plots/categories.json:
+      template: src/memtrial/starter/conf/plots/intervals.json
+      title: Score by category, with its 95% interval
+      x: score
+      y: row

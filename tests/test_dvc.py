@@ -3,24 +3,15 @@
 import json
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 import yaml
+from repos import commit, copy_checkout, git
 from stand_in import error
 from support import KEY, ROOT, metrics, read_json, shell, sums, write_judge_prompts
 
 BM25 = {"dataset": "synthetic", "system": "bm25"}
-
-
-def git(*arguments):
-    return shell("git", "-c", "user.name=Test", "-c", "user.email=test@example.org", *arguments).ok().out
-
-
-def commit():
-    git("add", "--all")
-    git("commit", "--quiet", "--message=Step")
 
 
 def dvc(*arguments):
@@ -38,18 +29,7 @@ def set_runs(**runs):
 
 @pytest.fixture
 def clone():
-    """What a clone would hold if the working tree were committed."""
-    listed = shell("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    if listed.status:
-        pytest.skip("needs a git checkout")
-    for name in filter(None, listed.out.split("\0")):
-        if (ROOT / name).is_file():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, name)
-    git("init", "--quiet")
-    git("config", "user.name", "Test")
-    git("config", "user.email", "test@example.org")
-    commit()
+    copy_checkout()
 
 
 @pytest.fixture
@@ -64,6 +44,9 @@ def test_a_fresh_clone_computes_offline_and_nothing_committed_is_stale(clone, me
     assert result.status == 0, f"Stale: run `make repro` and commit what it changes.\n{result.out}{result.err}"
     assert "Running stage 'answer@bm25'" in result.out
     assert git("status", "--porcelain") == "", "Stale: run `make repro` and commit what it changes."
+    assert "oracle" in Path("results/report.html").read_text("utf-8")
+    dvc("plots", "show").ok()
+    assert "update: oracle" in Path("dvc_plots/index.html").read_text("utf-8")
     assert "oracle" in memtrial("stage", "show").ok().out
     assert json.loads(memtrial("estimate", "--json").ok().out)["calls"] == 0
 
@@ -73,15 +56,18 @@ def test_a_change_reruns_only_what_it_touches_and_shows_in_the_diffs(clone, paid
     repro()
     commit()
     set_runs(bm25={**BM25, "set": {"system": {"top_k": 1}}}, **{"llm-4.1": paid_entry})
-    assert repro() == {"compose", "answer@bm25", "judge@bm25", "aggregate@bm25", "tables"}
+    assert repro() == {"compose", "answer@bm25", "judge@bm25", "aggregate@bm25", "tables", "report"}
     commit()
     for diff, line in (("metrics", r"bm25.json +score +0\.\d+ +0\.\d+"), ("params", r"answer.system.top_k +10 +1")):
         shown = dvc(diff, "diff", "HEAD~1").ok().out
         assert re.search(line, shown), shown
         assert len(shown.splitlines()) < 12
+    drawn = json.loads(dvc("plots", "diff", "HEAD~1", "--json").ok().out)["data"]["results/plots/scores.json"][0]
+    scores = {row["rev"]: row["score"] for row in drawn["content"]["data"]["values"] if row["run"] == "bm25"}
+    assert scores["HEAD~1"] > scores["workspace"] == round(100 * metrics("results/runs/bm25")["score"], 2)
 
     Path("conf/prompt/plain.txt").write_text("Briefly.\n{context}\nQuestion: {question}")
-    assert repro() == {"compose", "answer@llm-4.1", "judge@llm-4.1", "aggregate@llm-4.1", "tables"}
+    assert repro() == {"compose", "answer@llm-4.1", "judge@llm-4.1", "aggregate@llm-4.1", "tables", "report"}
     set_runs(
         bm25={**BM25, "set": {"system": {"top_k": 1}}}, **{"llm-4.1": {**paid_entry, "budget": 9, "concurrency": 2}}
     )

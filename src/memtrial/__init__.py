@@ -7,6 +7,7 @@ from memtrial.chunks import chunk_text
 from memtrial.errors import MemtrialError
 
 if TYPE_CHECKING:
+    from memtrial.frames import load_runs
     from memtrial.library import MemoryAgentBench, evaluate_exact_match, evaluate_recall_at_5, evaluate_summary_match
 
 __version__ = "0.1.0"
@@ -18,11 +19,12 @@ __all__ = [
     "evaluate_exact_match",
     "evaluate_recall_at_5",
     "evaluate_summary_match",
+    "load_runs",
 ]
 
 
 def __getattr__(name: str) -> Any:
     """The library is imported on first use, so that the command starts quickly."""
     if name in __all__:
-        return getattr(importlib.import_module("memtrial.library"), name)
+        return getattr(importlib.import_module("memtrial.frames" if name == "load_runs" else "memtrial.library"), name)
     raise AttributeError(f"module 'memtrial' has no attribute {name!r}")

@@ -25,6 +25,7 @@ from memtrial.sums import SUMS, write_sums
 
 RESULTS = Path("results")
 SETTINGS, RUNS, HEADLINES, TABLES = (RESULTS / name for name in ("settings", "runs", "metrics", "tables"))
+REPORT, FIGURES, PLOTS = (RESULTS / name for name in ("report.html", "figures", "plots"))
 
 
 def data() -> None:
@@ -84,6 +85,19 @@ def aggregate(name: str) -> None:
 
 def tables() -> None:
     write_sums(TABLES, write_tables(build_tables(study_runs()), TABLES))
+
+
+def report() -> None:
+    # Imported here, so that the other stages start sooner.
+    from memtrial.render.report import render
+    from memtrial.stages.report import build_report, write_figures, write_plot_data
+
+    runs = study_runs()
+    built = build_report(runs, bills=False)
+    write_text(REPORT, render(built))
+    write_figures(built, FIGURES)
+    write_plot_data(runs, PLOTS)
+    say(f"Wrote {REPORT}")
 
 
 def study_runs() -> list[RunFolder]:

@@ -1,0 +1,141 @@
+"""The report's sections that need only each run's metrics: the ranking, the categories and the cost."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from memtrial.console import counted
+from memtrial.render import run_tables, wording
+from memtrial.render.claims import Claims, against_claims
+from memtrial.render.forest import Row, forest
+from memtrial.render.heat_map import heat_map
+from memtrial.render.report import Chart, Section
+from memtrial.render.scatter import scatter
+from memtrial.render.table import MISSING, Table, number, percent, span
+from memtrial.run_folder import RunFolder
+
+_MOST_CATEGORIES = 40
+_MOST_NAMED = 3
+
+
+def row_of(label: str, measure: Mapping[str, Any]) -> Row:
+    if measure["score"] is None:
+        return Row(label, None, None, "no score")
+    ends, stated = measure["ci95"], percent(measure["score"])
+    if ends["low"] is None:
+        return Row(label, 100 * measure["score"], None, stated)
+    bar = (100 * max(ends["low"], 0), 100 * min(ends["high"], 1))
+    return Row(label, 100 * measure["score"], bar, f"{stated}  ({span(ends)})")
+
+
+def by_dataset(runs: Sequence[RunFolder]) -> dict[str, list[RunFolder]]:
+    """Best first within each, as scores on different data cannot be ranked."""
+    groups: dict[str, list[RunFolder]] = {wording.dataset_of(run): [] for run in runs}
+    for run in sorted(runs, key=lambda run: 1 if run.metrics["score"] is None else -run.metrics["score"]):
+        groups[wording.dataset_of(run)].append(run)
+    return groups
+
+
+def ranking(runs: Sequence[RunFolder], claims: Claims | None, pairs: Sequence[dict[str, Any]]) -> Section:
+    datasets = by_dataset(runs)
+    groups: dict[str, Sequence[Row]] = {
+        f"Computed on {name}": [row_of(wording.label_of(run), run.metrics) for run in same]
+        for name, same in datasets.items()
+    }
+    caption, table = wording.interval_notes(runs), run_tables.overall(runs)
+    if any("split_local" in run.metrics for run in runs):
+        caption.append("MemoryAgentBench's score is category-centric.")
+    imported = [row for run in runs for row in _own_claims(run)]
+    if imported:
+        groups["Claimed for the imported files"] = imported
+    if claims or imported:
+        caption.append("Diamonds are claims, which have no interval.")
+    if claims:
+        stated = sorted(claims.claims, key=lambda claim: -claim.score)
+        groups["Claimed by others, not recomputed"] = [
+            Row(claim.system, claim.score, None, claim.stated, claim=True) for claim in stated
+        ]
+        caption += claims.notes([], claims.claims)
+        if unlike := sum(bool(claims.differences(run)) for run in runs):
+            caption.append(f"Not like for like with the claims: {counted(unlike, 'run')}, as the table's notes say.")
+        table = against_claims(runs, claims)
+    table.notes.extend(f"Claimed for {row.label}: {row.stated}." for row in imported)
+    lead = " ".join(_best(name, same) + _ties(same[0].label, pairs) for name, same in datasets.items())
+    chart = Chart("ranking", partial(forest, groups, "Score (%)"), " ".join(caption), table)
+    return Section("ranking", "Ranking", lead, [chart])
+
+
+def categories(runs: Sequence[RunFolder]) -> Section:
+    every = dict.fromkeys(name for run in runs for name in _largest_first(run.metrics["by_category"]))
+    names = list(every)[:_MOST_CATEGORIES]
+    rows = {
+        wording.label_of(run): [
+            row_of(name, found).value if (found := run.metrics["by_category"].get(name)) else None for name in names
+        ]
+        for run in runs
+    }
+    caption = "Score in percent; a stronger blue is higher. The table has each cell's interval and n."
+    if len(names) < len(every):
+        caption += f" The figure has the first {len(names)} of {len(every):,} categories."
+    chart = Chart("categories", partial(heat_map, rows, names), caption, run_tables.categories(runs, {}, []))
+    lead = "Where each run gains and loses, with the largest category first. A small one has a wide interval."
+    return Section("categories", "Categories", lead, [chart])
+
+
+def cost(runs: Sequence[RunFolder], dollars: Sequence[float | None]) -> Section:
+    """`dollars` is what a thousand answers cost in each run."""
+    tokens = [run.metrics["lengths"]["mean_context_tokens"] for run in runs]
+    charts = []
+    if any(dollars):
+        meaning = "Dollars are for the memory system and the answering model, at list prices where no bill is at hand."
+        charts += _against("cost", "Dollars per 1,000 questions", 2, meaning, runs, dollars)
+    if not charts or len(set(tokens) - {None}) > 1:
+        meaning = "Tokens are a mean over questions, at four characters a token."
+        charts += _against("context", "Context tokens per question", 0, meaning, runs, tokens)
+    lead = "What each score took. Higher and further left is better."
+    return Section("cost", "Cost", lead if charts else "No scored run records its cost or its context.", charts)
+
+
+def _against(
+    name: str, axis: str, decimals: int, meaning: str, runs: Sequence[RunFolder], amounts: Sequence[float | None]
+) -> list[Chart]:
+    rows = [(amount, row_of(wording.label_of(run), run.metrics)) for run, amount in zip(runs, amounts, strict=True)]
+    if not (points := [(amount, row) for amount, row in rows if amount is not None and row.value is not None]):
+        return []
+    caption = f"Bars are 95% intervals. {meaning}"
+    if unknown := [row.label for amount, row in rows if amount is None]:
+        caption += f" Not known, and so not drawn: {', '.join(unknown)}."
+    cells = [[row.label, MISSING if row.value is None else row.stated, number(n, decimals)] for n, row in rows]
+    table = Table(name, f"Score against {axis.lower()}.", ["Run", "Score (95% interval)", axis], cells)
+    return [Chart(name, partial(scatter, points, axis), caption, table)]
+
+
+def _largest_first(by_category: Mapping[str, Any]) -> list[str]:
+    return sorted(by_category, key=lambda name: (-by_category[name]["questions"], name))
+
+
+def _own_claims(run: RunFolder) -> list[Row]:
+    """What is claimed for the mean score of an imported file, once for each figure."""
+    claims = [claim for claim in run.config.get("imported", {}).get("claims", ()) if claim["measure"] == "mean"]
+    return [
+        Row(f"{run.label}, by {claim['source']}", 100 * claim["value"], None, stated, claim=True)
+        for stated, claim in {percent(claim["value"]): claim for claim in claims}.items()
+    ]
+
+
+def _best(dataset: str, ranked: Sequence[RunFolder]) -> str:
+    best, score = ranked[0], ranked[0].metrics["score"]
+    if score is None:
+        return f"No run on {dataset} has a score."
+    if len(ranked) == 1:
+        return f"On {dataset}, {wording.label_of(best)} scores {percent(score)}%."
+    *others, last = [wording.label_of(run) for run in ranked if run.metrics["score"] == score]
+    who = f"{', '.join(others)} and {last} share" if others else f"{last} has"
+    return f"On {dataset}, {who} the highest computed score, {percent(score)}%."
+
+
+def _ties(best: str, pairs: Sequence[dict[str, Any]]) -> str:
+    rivals = [pair for pair in pairs if best in (pair["a"], pair["b"]) and not pair["significant"]]
+    tied = [pair["a" if pair["b"] == best else "b"] for pair in rivals]
+    named = ", ".join(tied) if len(tied) <= _MOST_NAMED else f"{len(tied)} other runs: see Differences"
+    return f" {best} cannot be told apart from {named}." if tied else ""

@@ -1,0 +1,15 @@
+# The study's runs, as Hydra overrides. The dataset `my_data` and the system `mine` are defined under conf/.
+# A group's own options go under `set`:
+#   top3: {dataset: my_data, system: bm25, set: {system: {top_k: 3}}}
+# Nothing is spent until a run names a paid model or judge:
+#   llm: {dataset: my_data, system: bm25, model: gpt-4o-mini, budget: 1}
+runs:
+  mine: {dataset: my_data, system: mine}
+  none: {dataset: my_data, system: none}
+  bm25: {dataset: my_data, system: bm25}
+
+# For runs with `dataset: synthetic`. A conversation has 14 questions.
+synthetic:
+  seed: 0
+  conversations: 12
+  sessions: 8

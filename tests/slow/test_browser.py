@@ -1,0 +1,190 @@
+"""The report in a real Chromium, opened from disk as a mailed file would be."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from reports import MARKUP, marked_up_runs
+from support import needs_mirror, read_lines
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# The least ratio between the colour of any text and the colour behind it, as WCAG defines it.
+CONTRAST = """() => {
+  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
+  const light = (rgb) => [0.2126, 0.7152, 0.0722].reduce((sum, weight, at) => {
+    const c = rgb[at] / 255;
+    return sum + weight * (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4);
+  }, 0.05);
+  const behind = (node) => {
+    const colour = channels(getComputedStyle(node).backgroundColor);
+    return colour[3] === 0 ? behind(node.parentElement) : colour;
+  };
+  const ratio = (a, b) => Math.max(light(a), light(b)) / Math.min(light(a), light(b));
+  const ratios = [...document.querySelectorAll("h1, p, a, b, td, summary, label, figcaption, text")].map((node) =>
+    ratio(channels(getComputedStyle(node)[node.tagName === "text" ? "fill" : "color"]), behind(node)));
+  const cell = getComputedStyle(document.querySelector("#categories path[style*='--heat']")).fill;
+  return Math.min(...ratios, ratio(channels(getComputedStyle(document.body).color), channels(cell)));
+}"""
+CLIPPED = """() => [...document.querySelectorAll("text")].filter((text) => {
+  const [own, figure] = [text, text.closest("svg")].map((node) => node.getBoundingClientRect());
+  return own.left < figure.left - 1 || own.right > figure.right + 1 || own.top < figure.top - 2;
+}).map((text) => text.textContent)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "Install Chromium, or give its path in CHROMIUM."
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def opened(browser, memtrial):
+    """Writes a report and opens it. Any error in the page, or request from it, fails the test."""
+    faults = []
+
+    def open_report(*arguments, **options):
+        memtrial("report", *arguments, "--out", "report.html").ok()
+        address, page = Path("report.html").resolve().as_uri(), browser.new_page(offline=True, **options)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda request: request.url == address or faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield open_report
+    for context in browser.contexts:
+        context.close()
+    assert faults == []
+
+
+def shown(page, *numbers):
+    expect(page.locator("article h3")).to_contain_text([f"Question {number} " for number in numbers])
+    expect(page.locator("article")).to_have_count(len(numbers))
+
+
+def choose(page, **choices):
+    for name, label in choices.items():
+        page.select_option(f"[name={name}]", label=label)
+
+
+def test_markup_is_shown_as_typed_and_never_runs(opened, memtrial):
+    page = opened(*marked_up_runs(memtrial), "--title", MARKUP, "--label", MARKUP, "--label", "b", "--label", "c")
+    page.fill("[name=search]", "<b>BOLD</b> ${x} (?")
+    shown(page)
+    page.fill("[name=search]", "<b>BOLD</b> ${x} key0")
+    shown(page, 0)
+    page.click("article summary")
+    for place in ("h1", "article h3", "article li"):
+        expect(page.locator(place).first).to_contain_text(MARKUP)
+    expect(page.locator(".answer", has=page.locator("h4", has_text=MARKUP)).locator(".text")).to_have_text(
+        f"{MARKUP} key0"
+    )
+    expect(page.locator("mark").first).to_have_text("<b>bold</b>")
+    assert (page.evaluate("window.ran"), page.locator("img, i").count()) == (None, 0)
+
+
+def test_each_filter_finds_just_its_questions(opened, memtrial):
+    page = opened(*marked_up_runs(memtrial))
+    shown(page, 0, 1, 2, 3)
+    choose(page, category="<i>$x$")
+    shown(page, 1, 2, 3)
+    choose(page, run="weak", status="✗ Wrong")
+    shown(page, 1, 2)
+    expect(page.locator("article h4")).to_have_text(["weak", "weak"])
+    choose(page, status="! No score: system_error")
+    shown(page, 3)
+    page.click("text=Clear")
+    shown(page, 0, 1, 2, 3)
+    choose(page, run="strong", other="weak")
+    shown(page, 1, 2)  # a failure is no disagreement
+    expect(page.locator("article").first.locator(".verdict")).to_have_text(["✓ Correct", "✗ Wrong"])
+    choose(page, run="All runs", other="Any other run")
+    shown(page, 1, 2, 3)
+    page.fill("[name=search]", "key2 no IDEA")
+    shown(page, 2)
+
+
+def test_the_keyboard_alone_searches_filters_and_turns_pages(opened, memtrial):
+    memtrial("run", "-m", "system=bm25,oracle", "dataset.conversations=2", "out=runs").ok()
+    page = opened("runs")
+    expect(page.locator("#count")).to_have_text("28 of 28 questions. Showing 1 to 10.")
+
+    def tab_to(selector):
+        for _ in range(80):
+            page.keyboard.press("Tab")
+            if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+                assert page.evaluate("getComputedStyle(document.activeElement).outlineStyle") == "solid"
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    page.keyboard.type("/nothing-has-this")
+    expect(page.locator("#count")).to_have_text("0 of 28 questions.")
+    tab_to("[type=reset]")
+    page.keyboard.press("Enter")
+    expect(page.locator("article")).to_have_count(10)
+    tab_to("#next")
+    page.keyboard.press("Enter")
+    expect(page.locator("#count")).to_contain_text("Showing 11 to 20.")
+    tab_to("article summary")
+    page.keyboard.press("Enter")
+    expect(page.locator("article li").first).to_be_visible()
+    page.keyboard.press("/")
+    tab_to("[name=run]")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("article h4")).to_have_text(["system=oracle"] * 10)
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1100), ("dark", 1100), ("light", 320), ("dark", 390)])
+def test_it_fits_the_screen_and_can_be_read(opened, memtrial, scheme, width):
+    memtrial("run", "system=bm25", "dataset.conversations=2", f"out={'a_long_name_' * 5}").ok()
+    page = opened(
+        *marked_up_runs(memtrial), "a_long_name_" * 5, color_scheme=scheme, viewport={"width": width, "height": 800}
+    )
+    expect(page.locator("article")).to_have_count(10)
+    page.evaluate("document.querySelectorAll('details').forEach((details) => details.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate(CLIPPED) == []
+    assert page.evaluate(CONTRAST) >= 4.5
+    assert (page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)") == (
+        scheme == "light"
+    )
+    expect(page.locator("figure svg:visible")).to_have_count(4)
+    assert page.locator("#ranking text:visible").first.bounding_box()["height"] >= 11
+
+
+def test_without_scripts_the_figures_still_show(opened, memtrial):
+    page = opened(*marked_up_runs(memtrial), java_script_enabled=False)
+    expect(page.locator("figure svg:visible")).to_have_count(4)
+    assert page.evaluate(CLIPPED) == [], "short labels leave the least room"
+    expect(page.locator("noscript p")).to_be_visible()
+    expect(page.locator("#filters")).to_be_hidden()
+
+
+@needs_mirror
+def test_the_published_runs_disagree_where_their_verdicts_do(opened, memtrial, mirror):
+    memtrial("reproduce", "locomo-full-context", "--out", "runs").ok()
+    page, passed = opened("runs"), []
+    for run in ("gpt-4.1-mini-cot", "gpt-4.1-mini-memos"):
+        verdicts = [row["score"] for row in read_lines(f"runs/{run}/scores.jsonl")]
+        passed.append([sum(verdicts[at : at + 3]) >= 2 for at in range(0, len(verdicts), 3)])
+    choose(page, run="gpt-4.1-mini-cot", other="gpt-4.1-mini-memos")
+    expect(page.locator("#count")).to_contain_text(f"{sum(a != b for a, b in zip(*passed, strict=True))} of 1,540")
+    example = page.locator(".example").first
+    example.click()
+    expect(page.locator("article")).to_contain_text([example.inner_text()])
+    expect(page.locator(".answer")).to_have_count(4)
+
+
+@needs_mirror
+def test_forty_runs_of_locomo_open(opened, memtrial, mirror):
+    memtrial("run", "-m", "dataset=locomo", "system=bm25", "system.top_k=2,5,10,20", "out=four").ok()
+    for copy in range(10):
+        shutil.copytree("four", f"copy{copy}")
+    page = opened(*(f"copy{copy}" for copy in range(10)))
+    expect(page.locator("#count")).to_contain_text("1,540 of 1,540", timeout=30_000)
+    page.fill("[name=search]", "id:locomo_3_qa1")
+    expect(page.locator(".answer")).to_have_count(40)

@@ -1,0 +1,95 @@
+"""memtrial init, under real git and dvc."""
+
+import importlib.metadata
+import json
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+from repos import commit, git
+from support import ROOT, metrics, shell
+
+from memtrial.stages.init import WORKFLOW
+
+
+def contents(folder="."):
+    return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
+
+
+def test_a_new_study_runs_at_once_and_commits_only_small_files(memtrial):
+    assert "warning" not in memtrial("init", "my study").ok().err
+    os.chdir("my study")
+    Path("params.yaml").write_text("runs: {mine: {dataset: my_data, system: mine}}")
+    shell("dvc", "repro").ok()
+    assert "mine" in Path("results/tables/overall.md").read_text("utf-8")
+    assert "On my_data, mine scores" in Path("results/report.html").read_text("utf-8")
+    assert metrics("results/runs/mine")["by_category"]["fact"]["score"] == 1
+    commit()
+    assert not [name for name in git("ls-files").split() if name.endswith((".jsonl", ".html", "usage.json"))]
+
+
+def test_an_existing_repository_keeps_every_byte(memtrial):
+    git("init", "--quiet")
+    for name in (".gitignore", "agent.py", "requirements.txt", "conf/config.yaml", "data/mine.csv", "results/old.txt"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_bytes(b"*.lock\n")
+    commit()
+    before = contents()
+    said = memtrial("init", ".").ok().err
+    assert before.items() <= contents().items()
+    assert all(words in said for words in ("Kept your own .gitignore", "git ignores dvc.lock", "not ignore .env"))
+    before = contents()
+    memtrial("init", ".").refused("dvc.yaml", "Nothing was changed")
+    assert contents() == before
+
+
+def test_a_subfolder_joins_the_repository_unless_that_ignores_it(memtrial):
+    git("init", "--quiet")
+    Path(".gitignore").write_text("/outputs/\n")
+    assert "Move" in memtrial("init", "evals/memory").ok().err
+    workflow = yaml.safe_load(("evals/memory" / WORKFLOW).read_text())
+    assert workflow["defaults"]["run"]["working-directory"] == "evals/memory"
+    assert "evals/memory/results/report.html" in str(workflow)
+    shell("dvc", "repro", "compose", cwd="evals/memory").ok()
+    memtrial("init", "outputs/trial").ok()
+    assert (Path("evals/memory/.git").exists(), Path("outputs/trial/.git").exists()) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["there", "there/params.yaml", "there/conf", "there/results/tables/own.md"])
+def test_a_file_in_the_way_is_named_and_nothing_is_written(memtrial, name):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(b"mine")
+    memtrial("init", "there").refused(name.removeprefix("there/").removesuffix("/own.md"))
+    assert contents() == {Path(name): b"mine"}
+
+
+@pytest.mark.parametrize(
+    ("origin", "wanted"),
+    [
+        (
+            {"url": "https://example.org/m", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            "git+https://example.org/m@abc",
+        ),
+        (None, None),
+    ],
+)
+def test_the_requirements_name_where_this_copy_came_from(memtrial, monkeypatch, origin, wanted):
+    installed = Path("site/memtrial-0.dist-info").absolute()
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: memtrial\nVersion: 0\n")
+    (installed / "direct_url.json").write_text(json.dumps(origin) if origin else "")
+    monkeypatch.syspath_prepend(installed.parent)
+    assert importlib.metadata.version("memtrial") == "0"
+    memtrial("init", "study").ok()
+    lines = Path("study/requirements-memtrial.txt").read_text().splitlines()
+    assert [line for line in lines if not line.startswith("#")] == ([f"memtrial @ {wanted}"] if wanted else [])
+
+
+def test_its_pipeline_is_the_projects_own(memtrial):
+    memtrial("init", ".").ok()
+    ours = (ROOT / "dvc.yaml").read_text().replace("src/memtrial/starter/", "").replace("conf/claims", "conf")
+    ours = yaml.safe_load(ours.replace("src/memtrial", "requirements-memtrial.txt"))
+    ours["stages"] = {name: stage for name, stage in ours["stages"].items() if "reproduce" not in str(stage)}
+    ours["stages"]["data"]["params"] = [{"params.yaml": None}]
+    assert yaml.safe_load(Path("dvc.yaml").read_text()) == ours

@@ -1,0 +1,205 @@
+"""The report, its figures and load_runs. tests/slow/test_browser.py drives the page itself."""
+
+import csv
+import json
+import os
+import random
+import re
+import shutil
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from reports import MARKUP, embedded, marked_up_runs
+from stand_in import error
+from support import MEMTRIAL, metrics, needs_mirror, read_json, read_lines, shell
+
+import memtrial as package
+from memtrial.analysis.cost import dollars_per_thousand
+from memtrial.run_folder import RunFolder
+
+
+class Page(HTMLParser):
+    """The tags of a report, and the words of each of its sections."""
+
+    def __init__(self, path="r.html"):
+        super().__init__()
+        self.tags, self.words, self._section = [], {}, "header"
+        self.feed(Path(path).read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag in ("section", "script"):
+            self._section = dict(attributes).get("id", tag)
+
+    def handle_data(self, data):
+        self.words[self._section] = f"{self.words.get(self._section, '')} {data.strip()}"
+
+
+@pytest.fixture
+def runs(memtrial):
+    memtrial("run", "-m", "system=none,bm25,oracle", "dataset.conversations=3", "out=runs").ok()
+    return [Path("runs", f"system={name}") for name in ("oracle", "bm25", "none")]
+
+
+def test_it_shows_the_runs_own_numbers_and_loads_nothing(memtrial, runs):
+    memtrial("report", runs[0], runs[2], "--out", "r.html", "--baseline", runs[1], "--title", "Mine").ok()
+    page, (best, middle, _) = Page(), [100 * metrics(run)["score"] for run in runs]
+    assert f"system=oracle has the highest computed score, {best:.2f}%" in page.words["ranking"]
+    for found in metrics(runs[1])["by_category"].values():
+        assert f" {100 * found['score']:.1f} " in page.words["categories"]
+    assert "Context tokens per question" in page.words["cost"]
+    assert re.search(rf"Against system=bm25 +system=oracle +\+{best - middle:.2f}", page.words["differences"])
+    assert "no-memory control" in page.words["audit"]
+    assert all(word in page.words["protocols"] for word in [*(runs[1] / "SHA256SUMS").read_text().split(), "top_k: 10"])
+    assert all(words in page.words["header"] for words in ("Mine", "Synthetic data"))
+    links = [v for _, attributes in page.tags for k, v in attributes.items() if k in ("src", "href", "xlink:href")]
+    assert [link for link in links if not link.startswith(("#", "data:"))] == []
+    ids = [attributes["id"] for _, attributes in page.tags if "id" in attributes]
+    assert len(ids) == len(set(ids))
+
+    data = embedded("r.html")
+    for (*_, cells), answer in zip(data["questions"], read_lines(runs[1] / "answers.jsonl"), strict=True):
+        text, _, _, _, context, *_ = cells[data["runs"].index("system=bm25")]
+        assert (data["texts"][text], len(data["contexts"][context])) == (answer["answer"], answer["passages"])
+
+
+def test_another_process_in_another_place_writes_the_same_bytes(memtrial, runs, tmp_path):
+    command = ["report", "runs", "--out", "out/r.html", "--figures", "out"]
+    memtrial(*command).ok()
+    other = tmp_path / "other"
+    shutil.copytree("runs", other / "runs", ignore=shutil.ignore_patterns("usage.json"))
+    (other / "matplotlibrc").write_text("font.size: 20\nfont.family: serif")
+    changed = {"PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo", "LC_ALL": "C", "SOURCE_DATE_EPOCH": "99"}
+    shell(*MEMTRIAL, *command, cwd=other, env=os.environ | changed).ok()
+    figures = [
+        f"{name}.{kind}" for name in ("ranking", "categories", "context", "differences") for kind in ("svg", "pdf")
+    ]
+    assert sorted(file.name for file in Path("out").iterdir()) == sorted(["r.html", *figures])
+    for file in Path("out").iterdir():
+        assert file.read_bytes() == (other / file).read_bytes(), file
+    assert ElementTree.parse("out/ranking.svg").getroot().get("width") == "504pt"
+    assert b"/Type3" not in Path("out/ranking.pdf").read_bytes(), "publishers refuse such fonts"
+
+
+def test_markup_stays_text_and_questions_can_be_left_out(memtrial):
+    labels = ["--label", MARKUP[:60], "--label", "記憶 $a^$ #ffffff\x1b", "--label", "reader"]
+    command = ["report", *marked_up_runs(memtrial), "--out", "r.html"]
+    said = memtrial(*command, *labels, "--title", MARKUP, "--figures", "figures").ok().err
+    page = Page()
+    assert [tag for tag, _ in page.tags if tag in ("script", "img", "i")] == ["script", "script"]
+    assert MARKUP in page.words["header"]
+    assert "記憶 $a^$ #ffffff\\x1b" in page.words["categories"]
+    assert f"{MARKUP} key0" in embedded("r.html")["texts"]
+    assert "lacks a character" in said
+    ElementTree.parse("figures/categories.svg")
+    memtrial(*command, "--no-questions").ok()
+    assert "window.ran" not in Path("r.html").read_text("utf-8")
+    assert "1 of 4 questions failed" in Page().words["header"]
+
+
+def test_runs_that_cannot_be_paired_or_browsed_are_still_reported(memtrial, runs, paid, provider):
+    provider.script = lambda call: error(400, "strange")
+    memtrial("run", *paid, "dataset.limit=2", "allow_failed=2", "out=failed").ok()
+    memtrial("report", "failed", "--out", "r.html").ok()
+    assert "No run on synthetic data has a score" in Page().words["ranking"]
+    Path("one.csv").write_text("context,question,answer\nIt is blue.,Which colour is it?,blue\n")
+    memtrial("run", "dataset=file", "dataset.path=one.csv", "out=one").ok()
+    (runs[0] / "answers.jsonl").unlink()
+    assert "dvc pull" in memtrial("report", "failed", "one", runs[0], runs[1], "--out", "r.html").ok().err
+    words = Page().words
+    assert all(f"Computed on {name}" in words["ranking"] for name in ("file", "synthetic data"))
+    assert "no two runs" in words["differences"]
+    assert "not like for like" in words["header"]
+    assert "system=oracle" not in embedded("r.html")["runs"]
+
+
+def test_a_question_under_another_id_is_one_question_and_long_contexts_are_cut(memtrial):
+    draw = random.Random(0)
+    notes = [" ".join(f"{draw.getrandbits(32):x}" for _ in range(3000)) for _ in range(120)]
+    for name in "ab":
+        with Path(f"{name}.csv").open("w", newline="") as file:
+            rows = [[f"{name}{n}", note, f"Number {n}?", note[:6]] for n, note in enumerate(notes)]
+            csv.writer(file).writerows([["id", "context", "question", "answer"], *rows])
+        memtrial("run", "dataset=file", f"dataset.path={name}.csv", "context.max_tokens=5000", f"out={name}").ok()
+    memtrial("report", "a", "b", "--out", "r.html").ok()
+    data = embedded("r.html")
+    assert [all(cells) for *_, cells in data["questions"]] == [True] * 120
+    shown = [data["texts"][number] for context in data["contexts"] for number in context]
+    assert 600_000 < sum(map(len, shown)) <= 1_200_000
+    assert all(passage.endswith("[… cut]") for passage in shown)
+
+
+def test_an_imported_files_claim_is_drawn_apart_from_its_recount(memtrial, runs):
+    stated = read_json(runs[1] / "eval_results.json")
+    stated["metadata"]["mean_accuracy"] = 0.9876
+    Path("vendor.json").write_text(json.dumps(stated))
+    memtrial("import", "vendor.json", "--out", "vendor").ok()
+    memtrial("report", "vendor", runs[0], "--out", "r.html").ok()
+    words = Page().words
+    assert "Claimed for the imported files" in words["ranking"]
+    assert all(f"{score:.2f}" in words["ranking"] for score in (98.76, 100 * metrics(runs[1])["score"]))
+    assert "claims 98.76%" in words["audit"]
+    assert all(all(cells) for *_, cells in embedded("r.html")["questions"])
+
+
+def test_cost_counts_cached_replies_and_a_systems_own_calls(memtrial, paid):
+    memtrial("run", *paid, "out=first").ok()
+    memtrial("run", *paid, "out=again").ok()
+    spent = read_json("first/usage.json")["answer"]["dollars_spent"]
+    for run in map(RunFolder, map(Path, ("first", "again"))):
+        assert dollars_per_thousand(run, run.usage) == pytest.approx(1000 * spent / 28)
+        assert dollars_per_thousand(run, {}) is None, "an unknown provider has no list price"
+    marked_up_runs(memtrial)
+    assert dollars_per_thousand(RunFolder(Path("strong")), {}) is None
+    for name, query in (("strong", 0.003), ("weak", None)):
+        Path(name, "usage.json").write_text(
+            json.dumps({"system": {"ingest": {"dollars": 0.005}, "query": {"dollars": query}}})
+        )
+    memtrial("report", "strong", "weak", "--out", "r.html").ok()
+    assert " 2.00 " in Page().words["cost"]
+    assert "not drawn: weak" in Page().words["cost"]
+
+
+@needs_mirror
+def test_the_published_runs_fit_in_a_mail_with_the_claims_apart(memtrial, mirror):
+    memtrial("reproduce", "locomo-full-context", "--out", "runs").ok()
+    memtrial("report", "runs", "--out", "r.html").ok()
+    words = Page().words
+    assert Path("r.html").stat().st_size < 1_000_000
+    assert "Claimed by others, not recomputed" in words["ranking"]
+    assert re.search(r"gpt-4.1-mini-cot +computed +92\.62.*EverMemOS +claim +92\.32", words["ranking"])
+    assert "-10.67" in words["differences"]
+    assert f" {(38_354_838 * 0.15 + 845_277 * 0.6) / 1e6 / 1.54:.2f} " in words["cost"]
+    assert "99 questions" in words["audit"]
+    assert len(embedded("r.html")["questions"]) == 1540
+
+
+def test_bad_usage_is_refused_and_writes_nothing(memtrial, runs):
+    memtrial("report", "nowhere", "--out", "r.html").refused("not a run folder")
+    memtrial("report", "runs", "--out", "runs").refused("runs/report.html")
+    memtrial("report", "runs", "--out", runs[0] / "metrics.json").refused("HTML")
+    memtrial("report", "runs", "--out", "r.html", "--baseline", "x").refused("system=bm25")
+    memtrial("report", "runs", "--out", "r.html", "--label", "x").refused("once for each of the 3")
+    memtrial("report", *runs[:2], "--out", "r.html", "--label", "x", "--label", "x").refused("same --label")
+    with (runs[0] / "scores.jsonl").open("a") as file:
+        file.write("\n")
+    memtrial("report", "runs", "--out", "r.html").refused("scores.jsonl was changed")
+    assert not Path("r.html").exists()
+
+
+def test_load_runs_gives_a_row_a_run_and_question(memtrial, runs):
+    marked_up_runs(memtrial)
+    shutil.copytree("weak", "old/weak")
+    frame = package.load_runs("runs", [Path("weak"), "old/weak"])
+    assert "load_runs" in package.__all__
+    assert (len(frame), frame.duplicated(["run", "id"]).any()) == (3 * 42 + 2 * 4, False)
+    means = frame.groupby("run")["score"].mean()
+    assert [means[run.name] for run in runs] == pytest.approx([metrics(run)["score"] for run in runs])
+    weak = frame[frame["run"] == "old/weak"]
+    assert weak["status"].tolist() == ["ok", "ok", "ok", "system_error"]
+    assert weak["score"].fillna(-1).tolist() == [1, 0, 0, -1]
+    assert weak["answer"].iloc[0] == f"{MARKUP} key0"
+    with pytest.raises(package.MemtrialError, match="not a run folder"):
+        package.load_runs("nowhere")
