@@ -1,5 +1,6 @@
 import gzip
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -208,6 +209,32 @@ def test_what_is_unknown_ambiguous_or_broken_is_refused(memtrial, monkeypatch, c
     Path("file").write_bytes(content if isinstance(content, bytes) else content.encode())
     memtrial("import", "file", "--out", "a").refused(phrase)
     assert not Path("a").exists()
+
+
+def test_a_file_as_pandas_and_a_mac_write_it_is_the_same_file(memtrial):
+    rows = [(0, 0, "Where is the café?", "NaN Street", "NaN Street", True)]
+    memtrial("import", save(zep(rows)), "--no-dataset", "--out", "a").ok()
+    document = zep(rows)
+    document["locomo_experiment_user_0"][0] |= {"question": "Where is the cafe\u0301?", "category": 1.0, "f1": math.nan}
+    memtrial("import", save(document), "--no-dataset", "--out", "b").ok()
+    kept = [[(a["id"], a["category"], a["answer"]) for a in read_lines(f"{run}/answers.jsonl")] for run in "ab"]
+    assert kept[0] == kept[1]
+    Path("t.csv").write_text("Q,answer,said,ok\nSky?,green,green,1\n,,mean,0.75\n")
+    memtrial("import", "t.csv", *MAPPING, "--out", "c").refused("row 3", "totals")
+
+
+@needs_mirror
+def test_mem0s_beam_rows_join_by_text_and_rubric(memtrial, mirror):
+    abilities = read_json(mirror / "beam/100K/1/probing_questions/probing_questions.json")
+    rows = [
+        {"question_id": f"100K_0_{ability}_{n}", "chat_size": "100K", "conversation_idx": 0, "rubric": q["rubric"]}
+        | {"question": q["question"], "ground_truth_answer": " | ".join(q["rubric"])}
+        | {"cutoff_results": {"top_5": {"score": n / 2, "generated_answer": "x"}}}
+        for ability, questions in abilities.items()
+        for n, q in enumerate(questions)
+    ]
+    memtrial("import", save({"evaluations": rows}), f"dataset.path={mirror}/beam", "--out", "a").ok()
+    assert (metrics("a")["score"], len(metrics("a")["by_category"]), faults("a")) == (0.25, 10, {})
 
 
 def test_a_files_text_stays_text(memtrial):

@@ -1,5 +1,6 @@
 """Finds the same question in two lists: by id, else by text and position."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,11 +12,13 @@ _ALIKE = 90  # percent of characters: a mended typo, not another question
 
 
 def plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def same_gold(a: Answer, b: Answer) -> bool:
     """Also true where one of the two does not state its gold."""
+    if a.grading.get("rubric") and b.grading.get("rubric"):  # by which the answer is judged, whatever is shown as gold
+        return list(map(plain, a.grading["rubric"])) == list(map(plain, b.grading["rubric"]))
     return not a.golds or not b.golds or not _golds(a).isdisjoint(_golds(b))
 
 

@@ -31,6 +31,8 @@ def main(options: Namespace) -> int:
         scratch = Path(folder)
         runs = named_runs(names, scratch)
         if options.calibrate:
+            if runs:
+                _findings(options, runs, [])
             return _calibrate(options, settings, scratch)
         if options.rejudge:
             return _rejudge(options, runs, settings)
@@ -56,6 +58,7 @@ def _check_flags(options: Namespace, names: list[str], settings: list[str]) -> N
         "--estimate": options.estimate and not settings,
         "--out": options.out and not (settings or sampling),
         "--json": options.json and (sampling or options.estimate),
+        "RUN": names and options.calibrate and options.json,
         "--against": options.against and (judging or sampling or options.labels),
     }
     if flags := [flag for flag, idle in ignored.items() if idle]:
@@ -76,7 +79,7 @@ def _findings(options: Namespace, runs: list[RunFolder], others: list[RunFolder]
 
 def _calibrate(options: Namespace, settings: list[str], scratch: Path) -> int:
     probes = rejudging.probes(scratch)
-    by_judge, complete = {"the published LoCoMo judge": [run for run in probes if run.metrics["scored"]]}, True
+    by_judge, complete = {"The published LoCoMo judge": [run for run in probes if run.metrics["scored"]]}, True
     if settings:
         judgings = rejudging.plan(probes, settings, options.out or scratch / "judged")
         if _only_estimate(options, judgings):

@@ -41,10 +41,7 @@ def calibration_sentence(judge: str, rates: Result) -> str:
         return "an unknown share" if rates[kind]["score"] is None else f"{rates[kind]['score']:.2%}"
 
     golds = f", and rejects {share('golds')} of the golds themselves" if "golds" in rates else ""
-    return (
-        f"{judge[0].upper()}{judge[1:]} accepts {share('specific')} of specific wrong answers and "
-        f"{share('vague')} of vague ones{golds}."
-    )
+    return f"{judge} accepts {share('specific')} of specific wrong answers and {share('vague')} of vague ones{golds}."
 
 
 def calibration(by_judge: dict[str, Result]) -> Table:

@@ -35,7 +35,8 @@ def unanswered(arm: Arm) -> Iterator[Finding]:
         "empty": lambda answer: answer.answer is not None and not answer.answer.strip(),
         "cut off": lambda answer: answer.cut_off,
     }
-    clean = [] if metrics["failed"] else ["failed"]
+    errored = run.config.get("imported", {}).get("rows", {}).get("errored")
+    clean = [] if metrics["failed"] or errored else ["failed"]
     for kind, applies in kinds.items():
         if not (count := sum(map(applies, run.answers))):
             if kind == "empty" or any(answer.model for answer in run.answers):  # only a provider tells of a cut

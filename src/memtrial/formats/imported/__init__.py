@@ -1,6 +1,7 @@
 """Reads others' result files. A layout is recognised by its content, and never guessed."""
 
 import gzip
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -11,11 +12,13 @@ from typing import Any
 
 from memtrial.datasets.json_rows import json_rows
 from memtrial.errors import UsageError
-from memtrial.files import sha256_of
+from memtrial.files import read_text, sha256_of, write_text
 from memtrial.formats.imported import by_conversation, community, longmemeval, mapped, masbench, mem0
 from memtrial.formats.imported.base import Document, ResultFile
 
 LARGEST_FILE = 2**30
+# Python writes NaN and Infinity, which JSON lacks. A string that never ends is taken whole, to keep this linear.
+_STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity', re.S)
 _LAYOUTS = (
     community.eval_results,
     community.answer_results,
@@ -55,6 +58,21 @@ def _document(path: Path) -> Document | None:
         raise UsageError(f"{path} is empty.")
     if not start.startswith(b"{") and not (start.startswith(b"[") and start[1:].lstrip()[:1] in b"{]"):
         return None
+    try:
+        return _rows(path)
+    except UsageError:
+        text = read_text(path)
+        if (mended := _STRING_OR_NAN.sub(lambda found: found[1] or "null", text)) == text:
+            raise
+    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
+        write_text(copy := Path(scratch, "mended"), mended)
+        try:
+            return _rows(copy)
+        except UsageError as error:
+            raise UsageError(str(error).replace(str(copy), str(path))) from None
+
+
+def _rows(path: Path) -> Document:
     return [_without_context(row) for row in json_rows(path) if row is not None]
 
 

@@ -1,9 +1,10 @@
 """What every layout of result file is read into."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator
@@ -52,7 +53,7 @@ def read_verdict(value: Any) -> float | None:
         number = Decimal(word.removesuffix("%").replace(",", ".")) / (100 if word.endswith("%") else 1)
         if 0 <= number <= 1:
             return float(number)
-    except (InvalidOperation, ArithmeticError):
+    except ArithmeticError:
         pass
     raise ValueError("should be a verdict: yes or no, correct or wrong, or a score from 0 to 1")
 
@@ -78,6 +79,8 @@ Golds = Annotated[tuple[str, ...], BeforeValidator(_texts)]
 def line(said: str | None, verdicts: tuple[float | None, ...], errored: bool = False, **fields: Any) -> Line:
     """A stored verdict stands, even where the answer was lost."""
     known = {name: value for name, value in fields.items() if value is not None}
+    for name in known.keys() & {"id", "episode", "category"}:  # pandas writes 7 as 7.0 in a column with a gap
+        known[name] = re.sub(r"^(\d+)\.0+$", r"\1", known[name].strip())
     blank: dict[str, Any] = {"id": "", "episode": "all", "category": "uncategorized", "question": "", "golds": ()}
     lost = said is None and all(verdict is None for verdict in verdicts)
     answer = Answer(**blank | known, answer=None if lost else said or "", status="error" if lost else OK)

@@ -45,6 +45,8 @@ def read(path: Path, document: Document | None, file: str, mapping: Mapping[str,
     for place, cells in rows:
         with base.at_row(file, place):
             row = _Row.model_validate(cells)
+            if not f"{row.id or ''}{row.question or ''}".strip():
+                raise ValueError("has neither an id nor a question; if it is a row of totals, delete it")
         labels = {
             name: (getattr(row, name) or "").strip() or None for name in ("id", "question", "episode", "category")
         }
