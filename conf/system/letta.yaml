@@ -1,0 +1,8 @@
+_target_: memtrial.adapters.letta.Letta
+top_k: 10 # passages
+ingest_timeout: 14400 # seconds an episode
+query_timeout: 120 # seconds a question
+url: null # a running server, with LETTA_API_KEY if it asks for one; null starts one
+embedder: text-embedding-3-small
+dimensions: 1536 # of the embedder's vectors
+chunk_tokens: 4096 # a passage is one session, cut if it is longer than this

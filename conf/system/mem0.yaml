@@ -1,0 +1,8 @@
+_target_: memtrial.adapters.mem0.Mem0
+top_k: 10 # memories
+ingest_timeout: 14400 # seconds an episode
+query_timeout: 120 # seconds a question
+model: gpt-4o-mini # extracts the memories; the model that answers is set apart
+embedder: text-embedding-3-small
+dimensions: 1536 # of the embedder's vectors
+batch_size: 1 # turns a call

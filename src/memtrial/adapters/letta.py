@@ -1,0 +1,80 @@
+"""Letta's archival memory. Each episode has an archive of its own, and no other archive is touched."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import Field, PrivateAttr
+
+from memtrial.adapters.base import Product
+from memtrial.adapters.memories import in_utc, new_name, with_date
+from memtrial.adapters.servers import HOST, free_port, postgres, serving
+from memtrial.adapters.turns import sessions, spoken
+from memtrial.chunks import chunk_text
+from memtrial.parts import Count
+from memtrial.records import History
+
+_SERVER = Path(__file__).with_name("letta_server.py")
+
+
+class Letta(Product):
+    keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)
+
+    top_k: Count = Field(le=100)
+    url: str | None
+    embedder: str
+    dimensions: Count
+    chunk_tokens: Count
+
+    _running: ExitStack = PrivateAttr(default_factory=ExitStack)
+    _client: Any = None
+    _archive: str | None = None
+    _passages: int = 0
+
+    def reset(self) -> None:
+        import letta_client
+
+        self._delete_archive()
+        if not self._client:
+            self._client = letta_client.Letta(base_url=self.url or self._start_server())
+        self._archive, self._passages = self._client.archives.create(name=new_name(), **self._embedding()).id, 0
+
+    def ingest(self, history: History) -> None:
+        for turns in sessions(history):
+            time = turns[0].time and in_utc(turns[0].time).isoformat()
+            for chunk in chunk_text("\n".join(map(spoken, turns)), self.chunk_tokens, overlap=0):
+                when = {"created_at": time} if time else {}
+                self._client.archives.passages.create(self._archive, text=with_date(chunk, time), **when)
+                self._passages += 1
+
+    def stored(self) -> int:
+        """The server embeds and stores a passage before it answers."""
+        return self._passages
+
+    def retrieve(self, question: str) -> list[str]:
+        found = self._client.passages.search(archive_id=self._archive, query=question, limit=self.top_k)
+        return [hit.passage.text for hit in found]
+
+    def close(self) -> None:
+        with self._running:
+            if self.url:
+                self._delete_archive()
+        self._client = self._archive = None
+
+    def _delete_archive(self) -> None:
+        if self._archive:
+            self._client.archives.delete(self._archive)
+            self._archive = None
+
+    def _embedding(self) -> dict[str, Any]:
+        if self.url:  # such a server has providers of its own, and may be unable to reach the router
+            return {"embedding": self.embedder if "/" in self.embedder else f"openai/{self.embedder}"}
+        model = {"embedding_model": self.embedder, "embedding_dim": self.dimensions}
+        return {"embedding_config": {"embedding_endpoint_type": "openai", "embedding_endpoint": self.base_url, **model}}
+
+    def _start_server(self) -> str:
+        database, port = self._running.enter_context(postgres()), free_port()
+        settings = {"LETTA_PG_URI": database.uri, "LETTA_DISABLE_TRACING": "true"}
+        self._running.enter_context(serving([sys.executable, "-P", _SERVER, HOST, port], port, settings))
+        return f"http://{HOST}:{port}"

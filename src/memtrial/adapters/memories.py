@@ -1,0 +1,54 @@
+"""What the products have in common: how turns are put to them, and how their memories are shown."""
+
+import uuid
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from memtrial.records import History, Turn
+
+_SUMMARY_SHARE = 4  # Zep's evaluation takes 15 facts and 5 entities
+
+
+def new_name() -> str:
+    """For a store on a server that others may use too."""
+    return f"memtrial-{uuid.uuid4().hex}"
+
+
+def people(history: History) -> list[str]:
+    """The speakers, in order of appearance, less an assistant. A document has one, with no name."""
+    return list(dict.fromkeys(turn.speaker for turn in history.turns if not is_assistant(turn))) or [""]
+
+
+def is_assistant(turn: Turn) -> bool:
+    return turn.speaker.lower() == "assistant"
+
+
+def role(turn: Turn, user: str) -> str:
+    """In a chat as the speaker `user` sees it."""
+    return "user" if turn.speaker == user else "assistant"
+
+
+def in_utc(time: datetime) -> datetime:
+    """The same day and hour, whatever the zone of this machine or of the data."""
+    return time.replace(tzinfo=UTC)
+
+
+def with_date(memory: str, time: datetime | str | None) -> str:
+    """A time in text is in ISO 8601."""
+    if not time:
+        return memory
+    day = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"[{day.day} {day:%B %Y}] {memory}"
+
+
+def merged(found: Mapping[str, list[tuple[float, str]]]) -> list[str]:
+    """The (score, memory) pairs from each person's store, the best first. A memory calls that person "the user"."""
+    label = "(user: {}) " if len(found) > 1 else ""
+    ranked = sorted((-score, label.format(person) + text) for person, hits in found.items() for score, text in hits)
+    return [text for _, text in ranked]
+
+
+def blend(facts: list[str], summaries: list[str], top_k: int) -> list[str]:
+    """For a product that searches two kinds of memory: a quarter of the places go to summaries."""
+    summaries = summaries[: max(top_k // _SUMMARY_SHARE, top_k - len(facts))]
+    return facts[: top_k - len(summaries)] + summaries

@@ -1,0 +1,109 @@
+"""MemOS, through its own server, on PostgreSQL. As in its LoCoMo evaluation, each speaker has a memory cube."""
+
+import os
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from pydantic import PrivateAttr
+
+from memtrial.adapters.base import Product
+from memtrial.adapters.memories import in_utc, merged, new_name, people, role
+from memtrial.adapters.servers import HOST, Database, free_port, postgres, serving_json
+from memtrial.adapters.turns import sessions, spoken
+from memtrial.parts import Count
+from memtrial.records import History, Turn
+
+_SERVER = Path(__file__).with_name("memos_server.py")
+
+
+class MemOS(Product):
+    model: str
+    embedder: str
+    dimensions: Count
+    batch_size: Count
+    preferences: bool
+
+    _running: ExitStack = PrivateAttr(default_factory=ExitStack)
+    _post: Any = None
+    _cubes: dict[str, str] = PrivateAttr(default_factory=dict)  # by speaker
+    _memories: int = 0
+    _errors: Path = Path()
+
+    def reset(self) -> None:
+        """A new server each time: its route that deletes a user's memories fails."""
+        self.close()
+        folder, database, port = self.new_folder(), self._running.enter_context(postgres()), free_port()
+        self._cubes, self._memories, self._errors = {}, 0, folder / "errors.log"
+        command = [sys.executable, "-P", _SERVER, HOST, port, database.uri, self._errors]
+        self._post = self._running.enter_context(
+            serving_json(command, port, self._settings(database, folder), "/product")
+        )
+
+    def ingest(self, history: History) -> None:
+        for person in people(history):
+            cube = self._cubes.setdefault(person, new_name())
+            for number, turns in enumerate(sessions(history)):
+                place = {"user_id": cube, "writable_cube_ids": [cube], "session_id": f"session-{number}"}
+                for start in range(0, len(turns), self.batch_size):
+                    messages = [_message(turn, person) for turn in turns[start : start + self.batch_size]]
+                    added = self._call("/add", messages=messages, async_mode="sync", mode="fine", **place)
+                    self._memories += len(added["data"])
+
+    def stored(self) -> int:
+        return self._memories
+
+    def retrieve(self, question: str) -> list[str]:
+        return merged({person: self._search(cube, question) for person, cube in self._cubes.items()})
+
+    def close(self) -> None:
+        self._running.close()
+
+    def _call(self, route: str, **body: Any) -> Any:
+        """It answers 200 after most failures, and only logs them."""
+        reply = self._post(route, **body)
+        if errors := self._errors.read_text("utf-8"):
+            self._errors.write_text("")
+            raise RuntimeError(f"MemOS failed in {route}: {errors.splitlines()[0]}")
+        return reply
+
+    def _search(self, cube: str, question: str) -> list[tuple[float, str]]:
+        # Its default floor on relativity suits its reranking model; on plain cosines it would drop good memories.
+        search = {"query": question, "top_k": self.top_k, "mode": "fast", "relativity": 0}
+        found = self._call("/search", user_id=cube, readable_cube_ids=[cube], **search)["data"]
+        hits = [hit for kind in ("text_mem", "pref_mem") for group in found[kind] for hit in group["memories"]]
+        return [(hit["metadata"]["relativity"], hit["memory"]) for hit in hits]
+
+    def _settings(self, database: Database, folder: Path) -> dict[str, str]:
+        key, folders = (
+            os.environ["OPENAI_API_KEY"],
+            ("MEMOS_BASE_PATH", "FILE_LOCAL_PATH", "SKILLS_LOCAL_DIR", "SKILLS_LOCAL_TMP_DIR"),
+        )
+        return {
+            "MOS_CHAT_MODEL": self.model,
+            "MEMRADER_MODEL": self.model,  # sic
+            "MOS_EMBEDDER_BACKEND": "universal_api",
+            "MOS_EMBEDDER_MODEL": self.embedder,
+            "EMBEDDING_DIMENSION": str(self.dimensions),
+            **{f"{part}_API_BASE": self.base_url for part in ("MEMRADER", "MOS_EMBEDDER", "QWEN")},
+            **{f"{part}_API_KEY": key for part in ("MEMRADER", "MOS_EMBEDDER", "QWEN")},
+            "MOS_RERANKER_BACKEND": "cosine_local",
+            "MOS_FEEDBACK_RERANKER_BACKEND": "cosine_local",
+            "ENABLE_PREFERENCE_MEMORY": str(self.preferences).lower(),
+            "ENABLE_INTERNET": "false",
+            "GRAPH_DB_BACKEND": "postgres",
+            "POSTGRES_HOST": HOST,
+            "POSTGRES_PORT": str(database.port),
+            "POSTGRES_USER": database.user,
+            "POSTGRES_DB": database.user,
+            "POSTGRES_PASSWORD": database.password,
+            # It trains its vector index on an empty table, so only a search of all 100 lists finds the nearest.
+            "PGOPTIONS": "-c ivfflat.probes=100",
+            **dict.fromkeys(folders, str(folder)),
+        }
+
+
+def _message(turn: Turn, user: str) -> dict[str, str]:
+    when = {"chat_time": in_utc(turn.time).isoformat()} if turn.time else {}
+    return {"role": role(turn, user), "content": spoken(turn), **when}

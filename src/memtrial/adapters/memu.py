@@ -1,0 +1,77 @@
+"""MemU's open-source library, in memory. Its prompts extract what concerns one user, so each speaker has a store."""
+
+import asyncio
+import json
+import os
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import PrivateAttr
+
+from memtrial.adapters.base import Product
+from memtrial.adapters.memories import blend, merged, people, role
+from memtrial.adapters.turns import dated, sessions, spoken
+from memtrial.records import History, Turn
+
+_USER = {"user_id": "memtrial"}
+
+
+class MemU(Product):
+    python: ClassVar[str] = "3.13"
+
+    model: str
+    embedder: str
+
+    _loop: asyncio.Runner = PrivateAttr(default_factory=asyncio.Runner)  # its clients are bound to one event loop
+    _stores: dict[str, Any] = PrivateAttr(default_factory=dict)  # by speaker
+
+    def reset(self) -> None:
+        """Its own `clear_memory` breaks the next ingest."""
+        self._stores = {}
+
+    def ingest(self, history: History) -> None:
+        folder = self.new_folder()
+        for person in people(history):
+            store = self._stores[person] = self._new_store(folder, about_someone=bool(person))
+            for number, turns in enumerate(sessions(history)):
+                if turns[0].speaker:
+                    modality, text = "conversation", json.dumps([_message(turn, person) for turn in turns])
+                else:
+                    modality, text = "document", "\n".join(map(dated, turns))
+                file = folder / f"{number}.txt"
+                file.write_text(text, encoding="utf-8")
+                self._loop.run(store.memorize(resource_url=str(file), modality=modality, user=_USER))
+
+    def stored(self) -> int:
+        return sum(len(self._loop.run(store.list_memory_items())["items"]) for store in self._stores.values())
+
+    def retrieve(self, question: str) -> list[str]:
+        items, summaries = {}, {}
+        for person, store in self._stores.items():
+            found = self._loop.run(store.retrieve([{"role": "user", "content": {"text": question}}]))
+            items[person] = [(hit["score"], hit["summary"]) for hit in found["items"]]
+            summaries[person] = [(hit["score"], hit["summary"]) for hit in found["categories"]]
+        return blend(merged(items), merged(summaries), self.top_k)
+
+    def _new_store(self, folder: Path, about_someone: bool) -> Any:
+        from memu import MemoryService
+
+        llm = {"base_url": self.base_url, "api_key": os.environ["OPENAI_API_KEY"]}
+        return MemoryService(
+            llm_profiles={"default": {**llm, "chat_model": self.model, "embed_model": self.embedder}},
+            blob_config={"resources_dir": str(folder / "resources")},
+            memorize_config={} if about_someone else {"memory_types": ["profile", "event", "knowledge"]},
+            retrieve_config={
+                # With either of these two, a model may end the search before it reaches any memory item.
+                "route_intention": False,
+                "sufficiency_check": False,
+                "item": {"top_k": self.top_k},
+                "category": {"top_k": self.top_k},
+                "resource": {"enabled": False},
+            },
+        )
+
+
+def _message(turn: Turn, user: str) -> dict[str, str | None]:
+    time = turn.time.isoformat(" ", "minutes") if turn.time else None
+    return {"role": role(turn, user), "content": spoken(turn), "created_at": time}

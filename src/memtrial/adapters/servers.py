@@ -1,0 +1,133 @@
+"""Servers that an adapter starts for itself, on loopback. They stay in its process group, and so end with it."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memtrial.adapters.base import wait_until
+
+HOST = "127.0.0.1"
+_LOG_CHARACTERS = 1500
+_NO_POSTGRES = (
+    "it needs PostgreSQL with pgvector. Install both (conda-forge has postgresql and pgvector) "
+    "and put their bin folder on PATH"
+)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def serving(
+    command: Sequence[object],
+    port: int,
+    variables: Mapping[str, str] | None = None,
+    stop: int = signal.SIGKILL,
+    **options: Any,
+) -> Iterator[Callable[[], str]]:
+    """Run a command, from when it listens on `port` to the end of the block. Yields a reader of its last output."""
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile() as log:
+
+        def last_output() -> str:
+            start = max(0, os.fstat(log.fileno()).st_size - _LOG_CHARACTERS)
+            return os.pread(log.fileno(), _LOG_CHARACTERS, start).decode(errors="replace")
+
+        environment = {**os.environ, **(variables or {})}
+        server = subprocess.Popen(words, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
+        try:
+            wait_until(lambda: server.poll() is not None or _listens(port))
+            if server.poll() is not None:
+                raise RuntimeError(f"{Path(words[0]).name} did not start: {last_output()}")
+            yield last_output
+        finally:
+            server.send_signal(stop)
+            server.wait()
+
+
+@contextmanager
+def serving_json(
+    command: Sequence[object], port: int, variables: Mapping[str, str], prefix: str
+) -> Iterator[Callable[..., Any]]:
+    """Yields `post(route, **body)`, which returns the reply."""
+    import httpx
+
+    client = httpx.Client(base_url=f"http://{HOST}:{port}{prefix}", timeout=None, trust_env=False)
+    with serving(command, port, variables) as last_output, client:
+
+        def post(route: str, **body: Any) -> Any:
+            reply = client.post(route, json=body)
+            if reply.is_error:
+                raise RuntimeError(f"{route} answered {reply.status_code}: {reply.text}\nIts log ends: {last_output()}")
+            return reply.json()
+
+        yield post
+
+
+@dataclass(frozen=True)
+class Database:
+    port: int
+    password: str
+    user: str = "postgres"  # the database has the same name
+
+    @property
+    def uri(self) -> str:
+        return f"postgresql://{self.user}:{self.password}@{HOST}:{self.port}/{self.user}?sslmode=disable"
+
+
+@contextmanager
+def postgres() -> Iterator[Database]:
+    """An empty PostgreSQL with pgvector."""
+    programs = _postgres_programs()
+    database = Database(free_port(), secrets.token_hex(16))
+    # PostgreSQL refuses to run as root, and no other user can enter root's scratch folder.
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="memtrial-postgres-", dir="/tmp" if user else Path.cwd()) as folder:
+        password, data = Path(folder, "password"), Path(folder, "data")
+        password.write_text(database.password)
+        if user:
+            shutil.chown(folder, user)
+            shutil.chown(password, user)
+        options: dict[str, Any] = {"user": user, "cwd": folder}
+        access = ["--username", database.user, "--pwfile", password, "--auth", "scram-sha-256"]
+        _run([programs / "initdb", data, *access, "--encoding", "UTF8", "--no-locale", "--no-sync"], **options)
+        command = [programs / "postgres", "-D", data, "-h", HOST, "-p", database.port, "-k", "", "-F"]
+        with serving(command, database.port, stop=signal.SIGQUIT, **options):  # at once, and with its children
+            ready = [str(programs / "pg_isready"), "--quiet", "--host", HOST, "--port", str(database.port)]
+            wait_until(lambda: subprocess.run(ready).returncode == 0)
+            try:
+                _run([programs / "psql", database.uri, "--command", "CREATE EXTENSION vector"])
+            except RuntimeError as error:
+                raise RuntimeError(f"{_NO_POSTGRES}. {error}") from None
+            yield database
+
+
+def _postgres_programs() -> Path:
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)  # Debian's
+    if not found:
+        raise RuntimeError(_NO_POSTGRES)
+    return Path(found).resolve().parent
+
+
+def _run(command: Sequence[object], **options: Any) -> None:
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
+    if done.returncode:
+        raise RuntimeError(f"{Path(words[0]).name} failed: {done.stderr[-_LOG_CHARACTERS:]}")
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0

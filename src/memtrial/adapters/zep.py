@@ -1,0 +1,81 @@
+"""Zep's hosted service. Each episode has a graph of its own, and no other graph is touched."""
+
+import os
+import time
+from typing import Any, ClassVar, Literal
+
+from memtrial.adapters.base import Product
+from memtrial.adapters.memories import blend, in_utc, new_name, with_date
+from memtrial.adapters.turns import spoken
+from memtrial.chunks import chunk_text
+from memtrial.records import History, Turn
+
+_PIECE_TOKENS = 2400  # Zep refuses more than 10,000 characters
+_QUERY_CHARACTERS = 400  # its limit too
+_RETRIES = 8  # the SDK waits out a rate limit between them
+_POLL_SECONDS = 1
+# The types of Zep's LoCoMo evaluation, in our words.
+_ENTITY_TYPES = {
+    "Person": "Someone who speaks or is spoken of.",
+    "Preference": "A like, dislike, choice or opinion. Prefer this type wherever it fits.",
+    "Location": "A place, real or online.",
+    "Event": "Something that happens at a time.",
+    "Object": "A physical thing. Use it only if no other type fits.",
+    "Topic": "A subject or field of interest. Use it only if no other type fits.",
+    "Organization": "A company, institution or group.",
+    "Document": "A book, article, recording or other piece of content.",
+}
+
+
+class Zep(Product):
+    keys: ClassVar[tuple[str, ...]] = ("ZEP_API_KEY",)
+
+    url: str | None
+    reranker: Literal["cross_encoder", "rrf"]
+
+    _client: Any = None
+    _graph: str | None = None
+    _dated: bool = False  # if not, Zep dates its facts by the day of the run
+
+    def reset(self) -> None:
+        import zep_cloud
+
+        self.close()
+        if not (key := os.environ.get("ZEP_API_KEY")):
+            raise RuntimeError("Zep needs a key: set ZEP_API_KEY in the environment or in .env")
+        self._client = zep_cloud.Zep(api_key=key, base_url=self.url, max_retries=_RETRIES)
+        self._graph = self._client.graph.create(name=new_name(), description="One episode of a memtrial run").uuid_
+        types = [zep_cloud.EntityType(name=name, description=text) for name, text in _ENTITY_TYPES.items()]
+        self._client.graph.set_ontology(self._graph, entity_types=types)
+
+    def ingest(self, history: History) -> None:
+        self._dated = any(turn.time for turn in history.turns)
+        tasks = [self._add(turn, piece) for turn in history.turns for piece in chunk_text(turn.text, _PIECE_TOKENS)]
+        for task in tasks:
+            while (task := self._client.task.get(task.uuid_)).status in ("pending", "processing"):
+                time.sleep(_POLL_SECONDS)
+            if task.status != "succeeded":
+                reason = task.error.message if task.error else "no reason given"
+                raise RuntimeError(f"Zep's task {task.uuid_} ended as {task.status}: {reason}")
+
+    def stored(self) -> int:
+        graph = self._client.graph
+        return sum(1 for kind in (graph.edge, graph.node) for _ in kind.list(self._graph))
+
+    def retrieve(self, question: str) -> list[str]:
+        search = {"query": question[:_QUERY_CHARACTERS], "reranker": self.reranker, "page_size": self.top_k}
+        edges = self._client.graph.search_edges(self._graph, **search).items or []
+        nodes = self._client.graph.search_nodes(self._graph, **search).items or []
+        facts = [with_date(edge.fact, edge.valid_at if self._dated else None) for edge in edges]
+        return blend(facts, [f"{node.name}: {node.summary}" for node in nodes if node.summary], self.top_k)
+
+    def close(self) -> None:
+        if self._graph:
+            self._client.graph.delete(self._graph)
+            self._graph = None
+
+    def _add(self, turn: Turn, piece: str) -> Any:
+        data = spoken(Turn(turn.id, turn.speaker, piece, turn.time))
+        when = {"reference_time": in_utc(turn.time).isoformat()} if turn.time else {}
+        kind = "message" if turn.speaker else "text"
+        return self._client.graph.episode.add(self._graph, data=data, type=kind, **when).task

@@ -1,0 +1,131 @@
+"""A scripted provider that plays each product's model: it extracts every message as one memory, word for word."""
+
+import array
+import base64
+import json
+import math
+import re
+import zlib
+from html import escape
+
+from stand_in import Handler, Raw, StandIn, completion
+
+DIMENSIONS = 1536
+
+
+def vector(text):
+    """A bag of words, in the first 1,024 places so that a product may cut it there."""
+    counts = [0.0] * DIMENSIONS
+    for word in set(re.findall(r"\w+", text.lower())):
+        counts[zlib.crc32(word.encode()) % 1024] += 1
+    counts[0] += 0.01
+    length = math.hypot(*counts)
+    return [count / length for count in counts]
+
+
+def embeddings(body):
+    texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+    vectors = [vector(text)[: body.get("dimensions")] for text in texts]
+    if body.get("encoding_format") == "base64":
+        vectors = [base64.b64encode(array.array("f", numbers)).decode() for numbers in vectors]
+    data = [{"object": "embedding", "index": index, "embedding": numbers} for index, numbers in enumerate(vectors)]
+    tokens = sum(map(len, texts)) // 4
+    usage = {"prompt_tokens": tokens, "total_tokens": tokens}
+    return Raw(200, {"object": "list", "model": body["model"], "data": data, "usage": usage})
+
+
+def whole(call):
+    return "\n".join(str(message["content"]) for message in call.body["messages"])
+
+
+def between(text, start, end):
+    return text.rpartition(start)[2].partition(end)[0].strip()
+
+
+# SCRIPTS
+def mem0(prompt, body):
+    return {"memory": [{"id": "0", "text": between(prompt, "## New Messages\n", "## Observation Date")}]}
+
+
+def memu(prompt, body):
+    if "Conversation Content:" in prompt:
+        return {"segments": []}
+    if "</resource>" in prompt:
+        lines = between(prompt, "<resource>", "</resource>").splitlines() if "specific events" in prompt else []
+        memory = "<memory><content>{}</content><categories><category>experiences</category></categories></memory>"
+        return f"<item>{''.join(memory.format(escape(line)) for line in lines if '[assistant]' not in line)}</item>"
+    if "condensed version" in prompt:
+        return f"<processed_content>{between(prompt, 'Document:', '<never>')}</processed_content>"
+    return "A summary."
+
+
+def evermemos(prompt, body):
+    if "should_wait" in prompt:
+        return {"reasoning": "One topic.", "boundaries": [], "should_wait": False}
+    if "- EPISODE_TEXT:" in prompt:
+        facts = between(prompt, '- EPISODE_TEXT: "', '"\n- TIME:').splitlines()
+        return {"atomic_facts": {"time": between(prompt, '- TIME: "', '"'), "atomic_fact": facts}}
+    if "Conversation content:" in prompt:
+        said = re.findall(r'"speaker": (.*?),\s+"content": (.*?)\n {16}}', prompt, re.DOTALL)
+        story = "\n".join(f"{speaker}: {text}" for speaker, text in said)
+        return {"title": "A talk", "content": story, "summary": story[:200]}
+    return {"core": [0], "next_queries": []}
+
+
+def memos(prompt, body):
+    if "memory list" not in prompt:
+        return []
+    said = re.findall(r"^user: (.+)", between(prompt, "Conversation:", "Your Output:"), re.MULTILINE)
+    memories = [{"key": text[:40], "memory_type": "LongTermMemory", "value": text, "tags": []} for text in said]
+    return {"memory list": memories, "summary": "A talk."}
+
+
+def graphiti(prompt, body):
+    if body.get("logprobs"):
+        return "True"
+    text = between(prompt, "<CURRENT MESSAGE>", "</CURRENT MESSAGE>")
+    match body["response_format"]["json_schema"]["name"]:
+        case "ExtractedEntities":
+            text = between(prompt, "<TEXT>", "</TEXT>") if "</TEXT>" in prompt else text
+            names = [text.split()[0].rstrip(":"), f"remark {zlib.crc32(text.encode())}"]
+            return {"extracted_entities": [{"name": name, "entity_type_id": 0} for name in names]}
+        case "ExtractedEdges":
+            source, *_, target = re.findall(
+                r"""["']name["']: ["'](.*?)["'],""", between(prompt, "<ENTITIES>", "</ENTITIES>")
+            )
+            fact = between(prompt, "<CURRENT_MESSAGE>", "</CURRENT_MESSAGE>")
+            time = re.search(r"\d{4}-\d\d-\d\d[ T][\d:]{8}", between(prompt, "<REFERENCE_TIME>", "</REFERENCE_TIME>"))
+            ends = {"source_entity_name": source, "target_entity_name": target}
+            return {"edges": [{**ends, "relation_type": "SAID", "fact": fact[:500], "valid_at": f"{time[0]}Z"}]}
+    return dict.fromkeys(body["response_format"]["json_schema"]["schema"].get("required", ()), ())
+
+
+def other(prompt, body):
+    return {}
+
+
+# END
+
+
+class ProductHandler(Handler):
+    def do_GET(self):
+        payload = json.dumps({"object": "list", "data": [{"id": "gpt-4o-mini", "object": "model"}]}).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.send_header("content-length", len(payload))
+        self.end_headers()
+        self.wfile.write(payload)
+
+
+class ProductProvider(StandIn):
+    def __init__(self, product):
+        super().__init__()
+        self.RequestHandlerClass = ProductHandler
+        self.play = globals().get(product, other)
+        self.script = self.reply
+
+    def reply(self, call):
+        if "input" in call.body:
+            return embeddings(call.body)
+        reply = self.play(whole(call), call.body)
+        return completion(call, reply if isinstance(reply, str) else json.dumps(reply))
