@@ -50,6 +50,8 @@ class Graphiti(Product):
         )
         self._loop = self._running.enter_context(asyncio.Runner())
         self._loop.run(self._graph.build_indices_and_constraints())
+        # With this index, FalkorDB crashes on looking up an entity whose name is a stop word, such as "It".
+        self._loop.run(self._graph.driver.execute_query("DROP INDEX FOR (n:Entity) ON (n.name)"))
 
     def ingest(self, history: History) -> None:
         from graphiti_core.nodes import EpisodeType

@@ -16,7 +16,6 @@ from typing import Any
 from memtrial.adapters.base import wait_until
 
 HOST = "127.0.0.1"
-_LOG_CHARACTERS = 1500
 _NO_POSTGRES = (
     "it needs PostgreSQL with pgvector. Install both (conda-forge has postgresql and pgvector) "
     "and put their bin folder on PATH"
@@ -36,25 +35,18 @@ def serving(
     variables: Mapping[str, str] | None = None,
     stop: int = signal.SIGKILL,
     **options: Any,
-) -> Iterator[Callable[[], str]]:
-    """Run a command, from when it listens on `port` to the end of the block. Yields a reader of its last output."""
+) -> Iterator[None]:
+    """Run a command, from when it listens on `port` to the end of the block. Its output joins the adapter's log."""
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile() as log:
-
-        def last_output() -> str:
-            start = max(0, os.fstat(log.fileno()).st_size - _LOG_CHARACTERS)
-            return os.pread(log.fileno(), _LOG_CHARACTERS, start).decode(errors="replace")
-
-        environment = {**os.environ, **(variables or {})}
-        server = subprocess.Popen(words, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **options)
-        try:
-            wait_until(lambda: server.poll() is not None or _listens(port))
-            if server.poll() is not None:
-                raise RuntimeError(f"{Path(words[0]).name} did not start: {last_output()}")
-            yield last_output
-        finally:
-            server.send_signal(stop)
-            server.wait()
+    server = subprocess.Popen(words, env={**os.environ, **(variables or {})}, **options)
+    try:
+        wait_until(lambda: server.poll() is not None or _listens(port))
+        if server.poll() is not None:
+            raise RuntimeError(f"its server ended with status {server.returncode} before it took a request")
+        yield
+    finally:
+        server.send_signal(stop)
+        server.wait()
 
 
 @contextmanager
@@ -65,12 +57,12 @@ def serving_json(
     import httpx
 
     client = httpx.Client(base_url=f"http://{HOST}:{port}{prefix}", timeout=None, trust_env=False)
-    with serving(command, port, variables) as last_output, client:
+    with serving(command, port, variables), client:
 
         def post(route: str, **body: Any) -> Any:
             reply = client.post(route, json=body)
             if reply.is_error:
-                raise RuntimeError(f"{route} answered {reply.status_code}: {reply.text}\nIts log ends: {last_output()}")
+                raise RuntimeError(f"{route} answered {reply.status_code}: {reply.text}")
             return reply.json()
 
         yield post
@@ -125,7 +117,7 @@ def _run(command: Sequence[object], **options: Any) -> None:
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, stdin=subprocess.DEVNULL, **options)
     if done.returncode:
-        raise RuntimeError(f"{Path(words[0]).name} failed: {done.stderr[-_LOG_CHARACTERS:]}")
+        raise RuntimeError(f"{Path(words[0]).name} failed: {done.stderr.strip()}")
 
 
 def _listens(port: int) -> bool:
