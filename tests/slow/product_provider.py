@@ -35,6 +35,9 @@ def embeddings(body):
 
 
 def whole(call):
+    """All the text that a call sent."""
+    if "input" in call.body:
+        return str(call.body["input"])
     return "\n".join(str(message["content"]) for message in call.body["messages"])
 
 
@@ -42,24 +45,48 @@ def between(text, start, end):
     return text.rpartition(start)[2].partition(end)[0].strip()
 
 
-# SCRIPTS
-def mem0(prompt, body):
+def mem0(prompt, _):
     return {"memory": [{"id": "0", "text": between(prompt, "## New Messages\n", "## Observation Date")}]}
 
 
-def memu(prompt, body):
+def graphiti(prompt, body):
+    """Each message is a fact between its first word and a node of its own."""
+    schema = body["response_format"]["json_schema"]
+    if schema["name"] == "ExtractedEntities":
+        tag = "TEXT" if "</TEXT>" in prompt else "CURRENT MESSAGE"
+        text = between(prompt, f"<{tag}>", f"</{tag}>")
+        names = [text.split()[0].rstrip(":"), f"remark{zlib.crc32(text.encode())}"]
+        return {"extracted_entities": [{"name": name, "entity_type_id": 0} for name in names]}
+    if schema["name"] == "ExtractedEdges":
+        source, target = re.findall(r'"name": "(.*?)"', between(prompt, "<ENTITIES>", "</ENTITIES>"))
+        time = re.search(r"\d{4}-\d\d-\d\d[ T][\d:]{8}", between(prompt, "<REFERENCE_TIME>", "</REFERENCE_TIME>"))
+        fact = between(prompt, "<CURRENT_MESSAGE>", "</CURRENT_MESSAGE>")
+        ends = {"source_entity_name": source, "target_entity_name": target}
+        return {"edges": [{**ends, "relation_type": "SAID", "fact": fact, "valid_at": f"{time[0]}Z"}]}
+    return {field: [] for field in schema["schema"]["required"]}  # no duplicates, no contradictions
+
+
+def memos(prompt, _):
+    if "memory list" not in prompt:
+        return []  # no preferences
+    said = re.findall(r"^user: (.+)", between(prompt, "Conversation:", "Your Output:"), re.MULTILINE)
+    memories = [{"key": text[:40], "memory_type": "LongTermMemory", "value": text, "tags": []} for text in said]
+    return {"memory list": memories, "summary": "A talk."}
+
+
+def memu(prompt, _):
     if "Conversation Content:" in prompt:
         return {"segments": []}
-    if "</resource>" in prompt:
-        lines = between(prompt, "<resource>", "</resource>").splitlines() if "specific events" in prompt else []
-        memory = "<memory><content>{}</content><categories><category>experiences</category></categories></memory>"
-        return f"<item>{''.join(memory.format(escape(line)) for line in lines if '[assistant]' not in line)}</item>"
     if "condensed version" in prompt:
-        return f"<processed_content>{between(prompt, 'Document:', '<never>')}</processed_content>"
-    return "A summary."
+        return f"<processed_content>{prompt.rpartition('Document:')[2].strip()}</processed_content>"
+    if "</resource>" not in prompt:
+        return "A summary."
+    lines = between(prompt, "<resource>", "</resource>").splitlines() if "specific events" in prompt else []
+    memory = "<memory><content>{}</content><categories><category>experiences</category></categories></memory>"
+    return f"<item>{''.join(memory.format(escape(line)) for line in lines if '[assistant]' not in line)}</item>"
 
 
-def evermemos(prompt, body):
+def evermemos(prompt, _):
     if "should_wait" in prompt:
         return {"reasoning": "One topic.", "boundaries": [], "should_wait": False}
     if "- EPISODE_TEXT:" in prompt:
@@ -72,39 +99,7 @@ def evermemos(prompt, body):
     return {"core": [0], "next_queries": []}
 
 
-def memos(prompt, body):
-    if "memory list" not in prompt:
-        return []
-    said = re.findall(r"^user: (.+)", between(prompt, "Conversation:", "Your Output:"), re.MULTILINE)
-    memories = [{"key": text[:40], "memory_type": "LongTermMemory", "value": text, "tags": []} for text in said]
-    return {"memory list": memories, "summary": "A talk."}
-
-
-def graphiti(prompt, body):
-    if body.get("logprobs"):
-        return "True"
-    text = between(prompt, "<CURRENT MESSAGE>", "</CURRENT MESSAGE>")
-    match body["response_format"]["json_schema"]["name"]:
-        case "ExtractedEntities":
-            text = between(prompt, "<TEXT>", "</TEXT>") if "</TEXT>" in prompt else text
-            names = [text.split()[0].rstrip(":"), f"remark {zlib.crc32(text.encode())}"]
-            return {"extracted_entities": [{"name": name, "entity_type_id": 0} for name in names]}
-        case "ExtractedEdges":
-            source, *_, target = re.findall(
-                r"""["']name["']: ["'](.*?)["'],""", between(prompt, "<ENTITIES>", "</ENTITIES>")
-            )
-            fact = between(prompt, "<CURRENT_MESSAGE>", "</CURRENT_MESSAGE>")
-            time = re.search(r"\d{4}-\d\d-\d\d[ T][\d:]{8}", between(prompt, "<REFERENCE_TIME>", "</REFERENCE_TIME>"))
-            ends = {"source_entity_name": source, "target_entity_name": target}
-            return {"edges": [{**ends, "relation_type": "SAID", "fact": fact[:500], "valid_at": f"{time[0]}Z"}]}
-    return dict.fromkeys(body["response_format"]["json_schema"]["schema"].get("required", ()), ())
-
-
-def other(prompt, body):
-    return {}
-
-
-# END
+PLAYS = {play.__name__: play for play in (mem0, graphiti, memos, memu, evermemos)}
 
 
 class ProductHandler(Handler):
@@ -121,7 +116,7 @@ class ProductProvider(StandIn):
     def __init__(self, product):
         super().__init__()
         self.RequestHandlerClass = ProductHandler
-        self.play = globals().get(product, other)
+        self.play = PLAYS.get(product)
         self.script = self.reply
 
     def reply(self, call):

@@ -35,7 +35,7 @@ def add_episode(graph, body):
 
 def poll(task):
     graph, body, slow = tasks[task]
-    if slow:
+    if slow or "ENDLESS" in body["data"]:
         tasks[task] = (graph, body, False)
         return zep.Task(uuid_=task, status="processing")
     if "UNREADABLE" in body["data"]:

@@ -1,0 +1,249 @@
+"""Each real product, in its own environment, against a scripted provider; Zep's SDK against a stand-in.
+
+The tests install what they need. Choose products with -k. MemOS and Letta need PostgreSQL with pgvector on PATH.
+"""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import pytest
+import yaml
+from product_provider import ProductProvider, whole
+from stand_in import error
+from support import KEY, MEMTRIAL, MIRROR, ROOT, locomo_file, metrics, needs_mirror, read_json, read_lines, shell
+
+from memtrial.adapters.servers import HOST, free_port, postgres, serving
+from memtrial.places import systems_folder
+from memtrial.systems.environments import Environment
+
+PRODUCTS = ["mem0", "zep", "graphiti", "memos", "memu", "evermemos", "letta"]
+SYSTEMS = systems_folder()  # read before the sandbox hides MEMTRIAL_SYSTEMS
+# The day of the first session, in the form and place in which each product's model is told it.
+MAY_8 = {
+    "mem0": "## Observation Date\n2023-05-08",
+    "graphiti": "<REFERENCE_TIME>\n2023-05-08",
+    "memos": "[2023-05-08T13:56",
+    "memu": "2023-05-08 13:56",
+    "evermemos": "2023-05-08 13:56",
+    "letta": "8 May 2023",
+}
+
+
+def only(*names):
+    return pytest.mark.parametrize("product", names, indirect=True)
+
+
+def has_pgvector():
+    with suppress(RuntimeError), postgres():
+        return True
+    return False
+
+
+@pytest.fixture(scope="session")
+def install(tmp_path_factory):
+    """It keeps the variables from before the sandbox, which cuts the way to the package index."""
+    outside, folder = dict(os.environ), tmp_path_factory.mktemp("install")
+
+    def install(name):
+        variables = dict(outside)
+        if name == "memu" and (sys.platform, platform.machine()) == ("linux", "x86_64"):  # as docs/products.md says
+            (folder / "uv.toml").write_text('[pip]\npython-platform = "x86_64-manylinux_2_39"\n')
+            variables["UV_CONFIG_FILE"] = str(folder / "uv.toml")
+        shell(*MEMTRIAL, "systems", "install", name, env=variables, cwd=ROOT).ok()
+        if name == "evermemos" and "TIKTOKEN_CACHE_DIR" not in outside:
+            # It needs tiktoken's vocabulary, a download. This wheel holds a copy.
+            wheel = ["--no-deps", "--target", folder, "llama-index-core>=0.14,<0.15"]
+            shell(sys.executable, "-m", "uv", "pip", "install", *wheel, env={"UV_NATIVE_TLS": "1", **outside}).ok()
+            os.environ["TIKTOKEN_CACHE_DIR"] = str(folder / "llama_index/core/_static/tiktoken_cache")
+
+    return install
+
+
+class Product:
+    def __init__(self, name, provider):
+        self.name, self.provider = name, provider
+        self.python = Environment(name, "").python
+        self.settings = [f"system={name}", f"provider.base_url={provider.url}", "provider.attempts=1"]
+
+    def start_zep(self, stack):
+        server = subprocess.Popen([self.python, Path(__file__).with_name("zep_stand_in.py")], stdout=subprocess.PIPE)
+        stack.enter_context(server)
+        stack.callback(server.kill)
+        self.url = f"http://{HOST}:{int(server.stdout.readline())}"
+        self.settings.append(f"system.url={self.url}/api/v4")
+        os.environ["ZEP_API_KEY"] = "zep-test-key"
+
+
+@pytest.fixture(params=PRODUCTS)
+def product(request, install, tmp_path):
+    name = request.param
+    if name in ("memos", "letta") and not has_pgvector():
+        pytest.skip("needs PostgreSQL with pgvector on PATH")
+    os.environ.update(MEMTRIAL_SYSTEMS=str(SYSTEMS), OPENAI_API_KEY=KEY)
+    install(name)
+    with ExitStack() as stack:
+        provider = stack.enter_context(ProductProvider(name))
+        stack.callback(provider.shutdown)
+        product = Product(name, provider)
+        if name == "zep":
+            product.start_zep(stack)
+        yield product
+
+
+def fetch(url, body=None):
+    with urlopen(Request(url, body and json.dumps(body).encode(), {"content-type": "application/json"})) as reply:
+        return json.load(reply)
+
+
+def talk(questions, *sessions):
+    """A row in LoCoMo's layout, with a session on the 8th of May, then June. A line is "Speaker: text"."""
+    row = {}
+    for number, (month, lines) in enumerate(zip(("May", "June"), sessions, strict=False), 1):
+        row[f"session_{number}_date_time"] = f"1:56 pm on 8 {month}, 2023"
+        row[f"session_{number}"] = [dict(zip(("speaker", "text"), line.split(": "), strict=True)) for line in lines]
+    return {"conversation": row, "qa": [{"question": text, "answer": "x", "category": 4} for text in questions]}
+
+
+def retrieved(folder):
+    """The context of each question."""
+    contexts = {line["episode"]: line for line in read_lines(f"{folder}/contexts.jsonl")}
+    return [context_of(contexts[a["episode"]], a["context"]) for a in read_lines(f"{folder}/answers.jsonl")]
+
+
+def context_of(line, index):
+    return line["contexts"][index]
+
+
+def servers_of(product):
+    """The processes that work in an adapter's scratch folder or its database's, and were started by this test."""
+    mark = os.environ["https_proxy"].encode()  # a port of this test's own, which every child inherits
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if mark in (process / "environ").read_bytes() and "/memtrial-" in str((process / "cwd").readlink()):
+                found.append(process.name)
+    return found
+
+
+CAT = talk(
+    ["What is the cat of Ada called?", "What colour is the {bicycle} of Bo?"],
+    ["Ada: Yesterday I got a cat called Mochi.", "Bo: Good for you.", "Ada: It sleeps all day."],
+    ["Bo: The colour of my {bicycle} is green."],
+)
+
+
+def test_it_passes_the_check(memtrial, product):
+    memtrial("check", *product.settings).ok()
+
+
+def test_speakers_and_dates_reach_it_and_episodes_stay_apart(memtrial, product):
+    chat = talk(["What is the dog called?"], ["user: My dog is called Rex.", "assistant: A fine name."])
+    memtrial("run", *product.settings, *locomo_file(CAT, chat), "out=a").ok()
+    cat, bicycle, dog = retrieved("a")
+    assert re.search(r"(8 May 2023|2023-05-08).*Ada: Yesterday I got a cat called Mochi", cat)
+    assert re.search(r"(8 June 2023|2023-06-08).*Bo: The colour of my \{bicycle\} is green", bicycle)
+    assert ("Rex" in dog, "Mochi" in dog) == (True, False)
+    assert yaml.safe_load(Path("a/config.yaml").read_text())["system"]["versions"]
+    assert not servers_of(product)
+    if product.name != "zep":
+        calls, costs = product.provider.calls, read_json("a/usage.json")["system"]
+        assert any(MAY_8[product.name] in text and "Ada" in text and "Mochi" in text for text in map(whole, calls))
+        assert costs["ingest"]["calls"] + costs["query"]["calls"] == len(calls)
+        assert {call.body["model"] for call in calls} <= {"gpt-4o-mini", "text-embedding-3-small"}
+
+
+def test_it_takes_a_document(memtrial, product):
+    # Longer than Zep takes at once. Its first word is a stop word, which as an entity's name crashed FalkorDB.
+    text = "The lighthouse keeper is called Orsolya. " + " ".join(f"Wave {n} broke." for n in range(800))
+    Path("own.json").write_text(
+        json.dumps([{"context": text, "question": "Who is the lighthouse keeper called?", "answer": "x"}])
+    )
+    data = ["dataset=file", "dataset.path=own.json", "dataset.chunk_tokens=4096"]
+    memtrial("run", *product.settings, *data, "out=a").ok()
+    assert "Orsolya" in retrieved("a")[0]
+
+
+@needs_mirror
+def test_the_start_of_a_real_locomo_conversation(memtrial, product):
+    row = read_json(next(MIRROR.rglob("locomo10.json")))[0]
+    row["conversation"] = {k: v for k, v in row["conversation"].items() if re.fullmatch(r"session_[12](_.*)?", k)}
+    row["qa"] = [q for q in row["qa"] if q["category"] != 5 and re.fullmatch(r"(D[12]:\d+)+", "".join(q["evidence"]))]
+    memtrial("run", *product.settings, *locomo_file(row), "system.top_k=8", "out=a").ok()
+    assert metrics("a")["scored"] == len(row["qa"]) > 10
+    assert all(0 < answer["passages"] <= 8 for answer in read_lines("a/answers.jsonl"))
+    assert re.search(r"(?s)(8 May 2023|2023-05-08).*Caroline: I went to a LGBTQ support group", retrieved("a")[0])
+
+
+@only("mem0", "graphiti", "memos", "memu")
+def test_a_model_that_extracts_nothing_leaves_an_empty_store(memtrial, product):
+    product.provider.play = lambda *_: {"memory": [], "extracted_entities": [], "edges": [], "memory list": []}
+    assert memtrial("run", *product.settings, *locomo_file(CAT), "out=a").status == 3
+    assert metrics("a")["failures"] == {"empty_store": 2}
+
+
+@only(*MAY_8)
+def test_a_refused_call_during_ingestion_is_a_status(memtrial, product):
+    product.provider.script = lambda c: error(400, "no") if "green" in whole(c) else product.provider.reply(c)
+    assert memtrial("run", *product.settings, *locomo_file(CAT), "out=a").status == 3
+    assert metrics("a")["failures"] == {"ingest_rejected": 2}
+
+
+@only("evermemos")
+def test_a_failure_in_the_background_is_a_status(memtrial, product):
+    play = product.provider.play
+    product.provider.play = lambda prompt, body: {} if "- EPISODE_TEXT:" in prompt else play(prompt, body)
+    result = memtrial("run", *product.settings, *locomo_file(CAT), "out=a")
+    assert (result.status, metrics("a")["failures"]) == (3, {"ingest_error": 2})
+    assert "gave up on 2 extractions" in result.err
+
+
+@only("zep")
+def test_the_service_gets_speakers_and_dates_and_loses_only_our_graphs(memtrial, product):
+    failing = talk(["Who?"], ["Cy: UNREADABLE"])
+    result = memtrial("run", *product.settings, *locomo_file(CAT, failing), "out=a")
+    assert (result.status, metrics("a")["failures"]) == (3, {"ingest_error": 1})
+    assert "extraction failed" in result.err
+    state = fetch(f"{product.url}/state")
+    assert state["graphs"] == ["someone-elses"]
+    assert state["episodes"][0] == {
+        "data": "Ada: Yesterday I got a cat called Mochi.",
+        "type": "message",
+        "reference_time": "2023-05-08T13:56:00+00:00",
+    }
+
+
+@only("zep")
+def test_its_graph_is_deleted_after_a_timeout(memtrial, product):
+    data = locomo_file(talk(["Who?"], ["Cy: ENDLESS"]))
+    assert memtrial("run", *product.settings, *data, "system.ingest_timeout=8", "out=a").status == 3
+    assert metrics("a")["failures"] == {"ingest_timeout": 1}
+    state = fetch(f"{product.url}/state")
+    assert (state["graphs"], len(state["episodes"])) == (["someone-elses"], 1)
+
+
+@only("zep")
+def test_a_missing_key_is_named(memtrial, product):
+    del os.environ["ZEP_API_KEY"]
+    result = memtrial("run", *product.settings, *locomo_file(CAT), "out=a")
+    assert result.status != 0
+    assert "ZEP_API_KEY" in result.err
+
+
+@only("letta")
+def test_on_a_users_server_it_deletes_only_its_own_archives(memtrial, product):
+    port = free_port()
+    url, command = f"http://{HOST}:{port}", [product.python, "-P", ROOT / "src/memtrial/adapters/letta_server.py"]
+    variables = {"HOME": str(Path.cwd()), "OPENAI_BASE_URL": product.provider.url}
+    with postgres() as database, serving([*command, HOST, port], port, {**variables, "LETTA_PG_URI": database.uri}):
+        theirs = fetch(f"{url}/v1/archives/", {"name": "theirs", "embedding": "openai/text-embedding-3-small"})
+        fetch(f"{url}/v1/archives/{theirs['id']}/passages", {"text": "The cat of Ada is called Stranger."})
+        memtrial("run", *product.settings, f"system.url={url}", *locomo_file(CAT), "out=a").ok()
+        assert [archive["id"] for archive in fetch(f"{url}/v1/archives/")] == [theirs["id"]]
+    assert ("Mochi" in retrieved("a")[0], "Stranger" in retrieved("a")[0]) == (True, False)
