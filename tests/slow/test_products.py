@@ -118,7 +118,7 @@ def retrieved(folder):
 
 
 def context_of(line, index):
-    return line["contexts"][index]
+    return "\n".join(line["passages"][number] for number in line["contexts"][index])
 
 
 def servers_of(product):
@@ -148,7 +148,9 @@ def test_speakers_and_dates_reach_it_and_episodes_stay_apart(memtrial, product):
     memtrial("run", *product.settings, *locomo_file(CAT, chat), "out=a").ok()
     cat, bicycle, dog = retrieved("a")
     assert re.search(r"(8 May 2023|2023-05-08).*Ada: Yesterday I got a cat called Mochi", cat)
-    assert re.search(r"(8 June 2023|2023-06-08).*Bo: The colour of my \{bicycle\} is green", bicycle)
+    assert re.search(
+        r"(8 June 2023|2023-06-08).*Bo: The colour of my \{+bicycle\}+ is green", bicycle
+    )  # MemU doubles braces
     assert ("Rex" in dog, "Mochi" in dog) == (True, False)
     assert yaml.safe_load(Path("a/config.yaml").read_text())["system"]["versions"]
     assert not servers_of(product)
