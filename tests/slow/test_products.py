@@ -19,7 +19,7 @@ from product_provider import ProductProvider, whole
 from stand_in import error
 from support import KEY, MEMTRIAL, MIRROR, ROOT, locomo_file, metrics, needs_mirror, read_json, read_lines, shell
 
-from memtrial.adapters.servers import HOST, free_port, postgres, serving
+from memtrial.adapters.servers import HOST, free_port, postgres, postgres_programs, serving
 from memtrial.places import systems_folder
 from memtrial.systems.environments import Environment
 
@@ -38,12 +38,6 @@ MAY_8 = {
 
 def only(*names):
     return pytest.mark.parametrize("product", names, indirect=True)
-
-
-def has_pgvector():
-    with suppress(RuntimeError), postgres():
-        return True
-    return False
 
 
 @pytest.fixture(scope="session")
@@ -84,7 +78,7 @@ class Product:
 @pytest.fixture(params=PRODUCTS)
 def product(request, install, tmp_path):
     name = request.param
-    if name in ("memos", "letta") and not has_pgvector():
+    if name in ("memos", "letta") and not postgres_programs():
         pytest.skip("needs PostgreSQL with pgvector on PATH")
     os.environ.update(MEMTRIAL_SYSTEMS=str(SYSTEMS), OPENAI_API_KEY=KEY)
     install(name)

@@ -82,7 +82,8 @@ class Database:
 @contextmanager
 def postgres() -> Iterator[Database]:
     """An empty PostgreSQL with pgvector."""
-    programs = _postgres_programs()
+    if not (programs := postgres_programs()):
+        raise RuntimeError(_NO_POSTGRES)
     database = Database(free_port(), secrets.token_hex(16))
     # PostgreSQL refuses to run as root, and no other user can enter root's scratch folder.
     user = "nobody" if os.geteuid() == 0 else None
@@ -99,18 +100,20 @@ def postgres() -> Iterator[Database]:
         with serving(command, database.port, stop=signal.SIGQUIT, **options):  # at once, and with its children
             ready = [str(programs / "pg_isready"), "--quiet", "--host", HOST, "--port", str(database.port)]
             wait_until(lambda: subprocess.run(ready).returncode == 0)
-            try:
-                _run([programs / "psql", database.uri, "--command", "CREATE EXTENSION vector"])
-            except RuntimeError as error:
-                raise RuntimeError(f"{_NO_POSTGRES}. {error}") from None
+            _run([programs / "psql", database.uri, "--command", "CREATE EXTENSION vector"])
             yield database
 
 
-def _postgres_programs() -> Path:
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)  # Debian's
-    if not found:
-        raise RuntimeError(_NO_POSTGRES)
-    return Path(found).resolve().parent
+def postgres_programs() -> Path | None:
+    """The bin folder of the first PostgreSQL that has pgvector. Debian keeps its own off PATH."""
+    for folder in (*os.get_exec_path(), *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)):
+        if (initdb := shutil.which("initdb", path=folder)) and (
+            pg_config := shutil.which("pg_config", path=Path(initdb).resolve().parent)
+        ):
+            share = subprocess.run([pg_config, "--sharedir"], capture_output=True, text=True).stdout.strip()
+            if Path(share, "extension/vector.control").is_file():
+                return Path(pg_config).parent
+    return None
 
 
 def _run(command: Sequence[object], **options: Any) -> None:
