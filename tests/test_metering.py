@@ -75,6 +75,34 @@ def test_answers_from_one_provider_are_not_taken_for_anothers(memtrial, provider
     assert (len(provider.calls), "/other" in Path("a/config.yaml").read_text()) == (14, True)
 
 
+def test_reasoning_and_a_filtered_reply_are_no_answer(memtrial, provider, run):
+    def script(call):
+        filtered = completion(call, "x, but I cannot", "content_filter")
+        return {"Cat?": "<think>Cat?</think>Bird", "Pet?": filtered, "Dog?": "<think>Dog"}.get(call.question, "Noted")
+
+    provider.script = script
+    assert (memtrial(*run).status, statuses(), metrics("a")["score"]) == (3, ["ok", "filtered", "cut_off"], 0)
+
+
+def test_a_providers_delay_is_not_the_systems_timeout(memtrial, provider, run):
+    replies = iter([error(429, "rate_limit_exceeded", retry_after="2")])
+    provider.script = lambda call: next(replies, None) if call.question == "Cat?" else None
+    memtrial(*run, "provider.attempts=2", "system.query_timeout=1.5").ok()
+
+
+def test_a_sweep_does_not_ingest_again_for_a_question_that_failed(memtrial, provider, run):
+    provider.script = lambda call: error(400, "no") if "Pet?" in call.prompt else None
+    assert (memtrial(*run, "-m", "allow_failed=0,1").status, len(provider.calls)) == (3, 7)
+
+
+def test_no_call_slips_past_the_budget_on_import_and_no_key_is_printed(memtrial, provider, run):
+    os.environ["OPENAI_BASE_URL"] = provider.url
+    Path("mine.py").write_text(f"{AGENT}\nsay('Importing')")
+    assert (memtrial(*run, "budget=0").status, provider.calls) == (3, [])
+    Path("mine.py").write_text(f"{AGENT}    def reset(self): raise ValueError(os.environ['OPENAI_API_KEY'])")
+    assert "ValueError: [key]" in memtrial(*run).err
+
+
 def test_no_credit_stops_the_run(memtrial, provider, run):
     provider.script = lambda call: error(429, "insufficient_quota")
     result = memtrial(*run)

@@ -6,6 +6,9 @@ import json
 import os
 import struct
 import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -125,8 +128,11 @@ def test_an_error_keeps_its_status_and_body_but_no_key_and_the_router_lives_on(s
     for reply in (DROP, Raw(200, b"<html>"), Raw(200, {"choices": []}), Raw(302, b"", {"location": provider.url})):
         provider.script = lambda call, reply=reply: reply
         assert router.post(json.dumps({"model": "m", "messages": HELLO}))[0] == 502
-    provider.script = lambda call: completion(call, "")
-    assert router.chat().choices[0].message.content == ""
+    provider.script = lambda call: Raw(200, {"error": {"code": 402}})
+    assert router.post(json.dumps({"model": "m", "messages": HELLO})) == (402, {"error": {"code": 402}})
+    for nothing in ("", None):
+        provider.script = lambda call, nothing=nothing: completion(call, nothing)
+        assert router.chat().choices[0].message.content == nothing
     assert GROQ_KEY not in router.log()
 
 
@@ -149,9 +155,32 @@ def test_refused_fields_are_translated_once_and_for_all(start, provider):
         router.chat(tools=[{"type": "function", "function": {"name": "note"}}])
 
 
+def test_the_models_own_words_in_an_error_teach_nothing(start, provider):
+    router = start()
+    failure = {"message": "Unknown tool", "failed_generation": "The temperature is unknown"}
+    provider.script = lambda call: Raw(400, {"error": failure})
+    with pytest.raises(openai.BadRequestError):
+        router.chat(temperature=0)
+    assert len(provider.calls) == 1
+
+
+def test_nothing_is_bought_for_a_client_that_has_left(start, provider):
+    router, release = start("concurrency=1"), threading.Event()
+    provider.script = lambda call: release.wait() and None
+    for _ in range(3):
+        with pytest.raises(openai.APITimeoutError):
+            router.sdk.with_options(timeout=0.3, max_retries=0).chat.completions.create(model="left", messages=HELLO)
+    release.set()
+    router.chat()
+    assert [call.body["model"] for call in provider.calls].count("left") <= 1
+
+
 def test_the_budget_counts_streams_and_the_cache_is_free(start, provider):
     router = start("budget=0.5", "cache=true", *PRICE)
-    assert router.chat() == router.chat()
+    provider.script = lambda call: time.sleep(0.3)
+    with ThreadPoolExecutor() as threads:
+        first, second = threads.map(lambda _: router.chat(), range(2))
+    assert first == second == router.chat()
     provider.script = lambda call: events("Hi", BILL, None)
     list(router.chat(stream=True))
     with pytest.raises(openai.APIStatusError, match=r"budget of \$0.5") as caught:

@@ -7,8 +7,7 @@ from scipy import stats
 from support import conversation, locomo_file, metrics, read_lines
 
 from memtrial.analysis.intervals import mean_with_interval
-from memtrial.analysis.overlap import token_f1
-from memtrial.judges.lexical import contains
+from memtrial.analysis.overlap import contains, token_f1
 from memtrial.judges.verdicts import read_label
 from memtrial.llm.messages import Reply
 from memtrial.models.chat import read_answer

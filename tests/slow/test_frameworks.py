@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from stand_in import Raw, error, tool_call
+from stand_in import Raw, completion, error, tool_call
 from support import conversation, locomo_file, metrics, read_json, read_lines
 
 SYSTEMS = {
@@ -39,7 +39,7 @@ def remember(call):
         return (
             tool_call(call, "add_memory", *({"memory": text} for text in said))
             if said and last["role"] == "user"
-            else "Done"
+            else completion(call, None)
         )
     if schema := call.body.get("response_format", {}).get("json_schema", {}).get("name"):
         return json.dumps({**STRUCTURED, "ExtractedMemories": {"memories": said}}[schema])
@@ -101,6 +101,16 @@ def test_a_failed_save_that_crewai_only_logs_is_a_status(memtrial, provider, set
     chunks = ["system.chunk_tokens=36", "system.chunk_overlap=0"]
     assert memtrial("run", "system=crewai", *settings, *chunks, *data, "out=a").status == 3
     assert metrics("a")["failures"] == {"ingest_error": 1}
+
+
+def test_the_models_price_and_temperature_hold(memtrial, provider, settings):
+    run = ["run", "system=openai_agents", *settings, *locomo_file(conversation(("Cat?", "x")))]
+    assert (memtrial(*run, "budget=1", "model.price.input=10000", "model.price.output=1").status, provider.calls) == (
+        3,
+        [],
+    )
+    provider.script = lambda call: error(400, "unsupported_value", "Unsupported value: 'temperature'")
+    assert "model.temperature=null" in memtrial(*run).err
 
 
 def test_a_model_that_writes_no_memory_leaves_an_empty_store(memtrial, provider, settings):

@@ -10,6 +10,7 @@ from memtrial.llm.money import Allowance
 from memtrial.stages.check import check
 from memtrial.stages.execute import bill
 from memtrial.stages.metered import Metered
+from memtrial.stages.preflight import check_system_can_run
 from memtrial.stages.subjects import BuiltinSubject, OutsideSubject, Subject
 from memtrial.systems.base import Agent, Memory
 
@@ -36,11 +37,9 @@ def _subject(run: Run, stack: ExitStack) -> Subject:
         return BuiltinSubject(run.system)
     if not isinstance(run.system, Agent):
         raise UsageError(f"system={run.system.name} is a control, with no memory to check. Name another.")
-    run.system.require_ready()
-    for endpoint in run.system_endpoints:
-        run.provider.key()
-        if run.budget is not None:
-            endpoint.require_price()
+    check_system_can_run(run, run.system)
+    for endpoint in run.system_endpoints if run.budget is not None else ():
+        endpoint.require_price()
     metered = stack.enter_context(Metered(run, run.system, Allowance(run.budget), keep_requests=True))
     stack.callback(lambda: say(bill([metered.usage])) if metered.usage.calls else None)
     return OutsideSubject(metered, run.system.answers_itself, stack)

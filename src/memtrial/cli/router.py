@@ -48,7 +48,7 @@ async def _serve(settings: RouterSettings, usage: Usage, cache: ReplyCache | Non
         elif not upstream.usable:
             warn(f"{name} will fail until {upstream.key_variables[0]} is set, in the environment or in .env.")
         say(f"{name.capitalize()}: to {upstream.base_url}")
-        relays[route] = Relay(name, upstream, settings.concurrency, allowance, usage, stops=False)
+        relays[route] = Relay(name, upstream, settings.concurrency, allowance, usage, in_run=False)
     list_price("openai", "gpt-4o-mini")  # loads the prices before the first request has to wait for them
     closing_time = asyncio.Event()
     for stop in () if sys.platform == "win32" else (signal.SIGINT, signal.SIGTERM):

@@ -14,6 +14,7 @@ from memtrial.run_folder import RunFolder, check_destination, is_run_folder
 from memtrial.stages.execute import bill, execute
 from memtrial.stages.preflight import announce, check_runs, check_spending
 from memtrial.stages.sweep import default_folder, job_folders, launch, swept_labels
+from memtrial.systems.base import Agent
 
 
 def main(options: Namespace) -> int:
@@ -78,7 +79,9 @@ def _conclude(written: Sequence[tuple[Run, RunFolder]], usages: Sequence[Usage])
         terminal.show(run_tables.overall([folder for _, folder in written], columns))
     short = any(folder.metrics["failed"] > run.allow_failed for run, folder in written)
     if short:
-        say("Incomplete. The same command retries what failed, and pays for nothing twice.")
+        again = any(isinstance(run.system, Agent) for run, _ in written)
+        cost = "for which the system ingests those episodes again" if again else "and pays for nothing twice"
+        say(f"Incomplete. The same command retries what failed, {cost}.")
     if any(run.endpoints for run, _ in written) or any(usage.calls for usage in usages):
         say(bill(usages))
     return INCOMPLETE if short else DONE

@@ -10,7 +10,7 @@ from memtrial.adapters.base import Adapter
 from memtrial.datasets.base import Dataset
 from memtrial.errors import UsageError
 from memtrial.judges.base import Judge
-from memtrial.llm.endpoint import Endpoint, relayed_endpoint
+from memtrial.llm.endpoint import ChatOptions, Endpoint, relayed_endpoint
 from memtrial.llm.provider import Provider
 from memtrial.models.base import Model
 from memtrial.models.chat import Chat
@@ -76,7 +76,15 @@ class Run(Options):
     def system_endpoints(self) -> list[Endpoint]:
         """What an outside system is known to call."""
         models = self.system.models if isinstance(self.system, Agent) else {}
-        return [relayed_endpoint("provider", self.provider, route, model) for route, model in models.items()]
+        return [
+            relayed_endpoint("provider", self.provider, route, model, self.framework_model.get(model, ChatOptions()))
+            for route, model in models.items()
+        ]
+
+    @property
+    def framework_model(self) -> dict[str, ChatOptions]:
+        """The run's model by name, where an outside system answers with it."""
+        return {self.model.name: self.model} if self.system.answers_itself and isinstance(self.model, Chat) else {}
 
     @property
     def questions(self) -> int:

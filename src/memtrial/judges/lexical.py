@@ -1,16 +1,11 @@
 """A judge with no LLM: does a normalized gold occur in the answer, as whole words?"""
 
+from memtrial.analysis.overlap import contains
 from memtrial.judges.base import Judge
 from memtrial.llm.messages import Ask, Outcome
 from memtrial.records import OK, Answer
-from memtrial.text import comparable
 
 
 class Lexical(Judge):
     async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
         return Outcome(OK, float(any(contains(answer.answer or "", gold) for gold in answer.golds)))
-
-
-def contains(answer: str, gold: str) -> bool:
-    said, wanted = comparable(answer, gold)
-    return bool(wanted) and f" {' '.join(wanted)} " in f" {' '.join(said)} "

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from memtrial.console import warn
@@ -26,26 +26,25 @@ _CLUES = {
 class Dialect:
     """Starts from what a provider is known to refuse, and learns the rest from each model's errors."""
 
-    def __init__(self, provider: str) -> None:
+    def __init__(self, provider: str, insisted: Collection[str] = ()) -> None:
+        self._insisted = insisted
         self._refused: dict[str, set[str]] = defaultdict(lambda: set(_KNOWN_REFUSALS.get(provider, ())))
 
     def translate(self, body: Body) -> Body:
         return _without(body, self._refused[body["model"]])
 
-    def learn(self, sent: Body, complaint: str) -> bool:
-        """Whether the error names a field of the request that can be put another way."""
-        if not REFUSAL.search(complaint):
-            return False
+    def learn(self, sent: Body, complaint: str) -> str | None:
+        """The field of the request that the error names, if it can be put another way."""
         refused = self._refused[sent["model"]]
-        for field, clue in _CLUES.items():
-            other_refused = OTHER_SPELLING.get(field) in refused
-            if re.search(clue, complaint) and not other_refused and _without(sent, [field]) != sent:
+        for field, clue in _CLUES.items() if REFUSAL.search(complaint) else ():
+            fixed = field in self._insisted or OTHER_SPELLING.get(field) in refused
+            if re.search(clue, complaint) and not fixed and _without(sent, [field]) != sent:
                 if field not in refused:
                     fate = "left out" if field in _DROPPABLE else "translated"
                     warn(f"{sent['model']} refuses {field}, so it is {fate} from now on.")
                 refused.add(field)
-                return True
-        return False
+                return field
+        return None
 
 
 def _without(body: Body, fields: Iterable[str]) -> Body:

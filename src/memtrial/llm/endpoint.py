@@ -75,7 +75,8 @@ class Endpoint:
             )
 
 
-def relayed_endpoint(group: str, provider: Provider, route: str, model: str, longest: int | None = None) -> Endpoint:
+def relayed_endpoint(group: str, provider: Provider, route: str, model: str, options: ChatOptions) -> Endpoint:
     """Of a call that an outside system makes."""
-    price = Price(output=0) if route == EMBEDDINGS else Price()
-    return Endpoint(group, provider, model, ChatOptions(max_tokens=longest, price=price), _TYPICAL_REPLY_TOKENS)
+    if route == EMBEDDINGS:
+        options = ChatOptions(price=Price(output=0))
+    return Endpoint(group, provider, model, options, _TYPICAL_REPLY_TOKENS)

@@ -67,9 +67,7 @@ def classify(
 ) -> CallError:
     """Read an error body, which OpenRouter may also send with status 200."""
     fields = error if isinstance(error, dict) else {"message": error}
-    if http_status == 200:
-        code = str(fields.get("code"))
-        http_status = int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
+    http_status = meant_status(http_status, error)
     said = " ".join(str(fields.get("message") or fields.get("detail") or error).split())[:300]
     clues = f"{fields.get('code')} {fields.get('type')} {said}"
     message = f"HTTP {http_status}: {said}"
@@ -96,6 +94,13 @@ def classify(
     if http_status == 413 or _TOO_LONG.search(clues):
         return CallError(Remedy.SKIP, "too_long", f"{message} (context.max_tokens=N cuts contexts to fit)")
     return CallError(Remedy.SKIP, "rejected", message)
+
+
+def meant_status(http_status: int, error: Any) -> int:
+    if http_status != 200:
+        return http_status
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502
 
 
 def _parameter_fix(said: str, parameters: Mapping[str, Any], group: str) -> str | None:

@@ -17,6 +17,8 @@ class Allowance:
     budget: float | None = None
     rate_share: float = 1.0  # this process's part of the provider's caps a minute
     charged: float = 0.0
+    # Statuses of what an outside system failed at, so that a later job does not pay to ingest the episode again.
+    given_up: dict[str, str] = field(default_factory=dict)
     _holds: list[float] = field(default_factory=list)
     _waiting: list[asyncio.Future[None]] = field(default_factory=list)
 

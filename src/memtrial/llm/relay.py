@@ -2,15 +2,16 @@
 
 import array
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
-from functools import partial
+from dataclasses import replace
+from types import MappingProxyType
 
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of_text
 from memtrial.llm.caller import Caller, Order
-from memtrial.llm.dialect import Body
-from memtrial.llm.endpoint import CHAT, Endpoint, relayed_endpoint
+from memtrial.llm.dialect import Body, Dialect
+from memtrial.llm.endpoint import CHAT, ChatOptions, Endpoint, relayed_endpoint
 from memtrial.llm.faults import CallError, Remedy
 from memtrial.llm.meter import Meter
 from memtrial.llm.money import Allowance, Usage
@@ -23,29 +24,50 @@ Emit = Callable[[Body], Awaitable[None]]
 
 
 class Relay:
-    """`group` is where the user configures this provider."""
+    """`group` is where the user configures this provider.
+
+    Within a run, a fatal fault stops all calls and an empty reply is asked for again. A server passes both on.
+    `chosen` is a model whose options the run records, and which must therefore hold.
+    """
 
     def __init__(
-        self, group: str, provider: Provider, concurrency: int, allowance: Allowance, usage: Usage, *, stops: bool
+        self,
+        group: str,
+        provider: Provider,
+        concurrency: int,
+        allowance: Allowance,
+        usage: Usage,
+        *,
+        in_run: bool,
+        chosen: Mapping[str, ChatOptions] = MappingProxyType({}),
     ) -> None:
         self.provider, self._group, self._allowance, self._usage = provider, group, allowance, usage
-        self._caller = Caller(provider, concurrency, allowance, usage, stops=stops)
-        self._wire = Wire(provider)
+        self._in_run, self._chosen = in_run, chosen
+        self._caller = Caller(provider, concurrency, allowance, usage, stops=in_run)
+        self._wire = Wire(provider, Dialect(provider.name, ["temperature"] if chosen else []), usage)
         self._meters: dict[tuple[str, int | None], tuple[Endpoint, Meter]] = {}
 
-    async def forward(self, route: str, body: Body, emit: Emit | None = None) -> Body:
+    async def forward(self, route: str, body: Body, awaited: Callable[[], bool], emit: Emit | None = None) -> Body:
         """The response; or, with `emit` to take a stream's events, its model and usage. Raises CallError."""
         endpoint, meter = self._metered(route, body)
         body = body | {"model": endpoint.model}
         if emit:  # a stream has no bill unless it is asked for
             body["stream_options"] = {**(body.get("stream_options") or {}), "include_usage": True}
         text = json.dumps(body, ensure_ascii=False).encode(errors="replace").decode()
+
+        async def send(seconds: float) -> tuple[Body, float | None]:
+            if not awaited():
+                raise abandoned()
+            return await (
+                self._stream(body, meter, emit, seconds) if emit else self._whole(route, body, meter, seconds)
+            )
+
         order = Order(
             sha256_of_text(text),
             estimate_tokens(len(text)) + (endpoint.typical_reply_tokens if route == CHAT else 0),
             endpoint.worst_case(len(text.encode())) * (body.get("n") or 1),
             meter,
-            partial(self._stream, body, meter, emit) if emit else partial(self._whole, route, body, meter),
+            send,
         )
         return await self._caller.call(order)
 
@@ -55,7 +77,8 @@ class Relay:
     def _metered(self, route: str, body: Body) -> tuple[Endpoint, Meter]:
         key = body["model"], body.get("max_completion_tokens") or body.get("max_tokens")
         if key not in self._meters:
-            endpoint = relayed_endpoint(self._group, self.provider, route, *key)
+            options = ChatOptions(max_tokens=key[1], price=self._chosen.get(key[0], ChatOptions()).price)
+            endpoint = relayed_endpoint(self._group, self.provider, route, key[0], options)
             try:
                 if self._allowance.budget is not None:
                     endpoint.require_price()
@@ -71,6 +94,9 @@ class Relay:
             (response,) = responses
             if route == CHAT:
                 bill = read_completion(response)
+                # A model may well have nothing to add to a tool's result.
+                if not self._in_run or any(message.get("role") == "tool" for message in body["messages"][-1:]):
+                    bill = replace(bill, null_content=False)
             else:
                 for vector in (item["embedding"] for item in response["data"]):
                     if not isinstance(vector, str):
@@ -94,6 +120,10 @@ class Relay:
                 error.remedy, error.dollars = Remedy.SKIP, None
             raise
         return summary, meter.bought(read_bill(summary))
+
+
+def abandoned() -> CallError:
+    return CallError(Remedy.SKIP, "timeout", "the client gave up before the reply came")
 
 
 def _as_chunk(event: Body) -> Body:

@@ -9,7 +9,8 @@ import aiohttp
 
 from memtrial.errors import UsageError
 from memtrial.llm.dialect import Body, Dialect
-from memtrial.llm.faults import CallError, Remedy, broken_connection, classify, timed_out, without_key
+from memtrial.llm.faults import CallError, Remedy, broken_connection, classify, meant_status, timed_out, without_key
+from memtrial.llm.money import Usage
 from memtrial.llm.provider import Provider
 
 _CONNECT_SECONDS = 20
@@ -17,8 +18,8 @@ _LONGEST_EVENT = 2**24
 
 
 class Wire:
-    def __init__(self, provider: Provider) -> None:
-        self._provider, self._dialect = provider, Dialect(provider.name)
+    def __init__(self, provider: Provider, dialect: Dialect, usage: Usage) -> None:
+        self._provider, self._dialect, self._usage = provider, dialect, usage
         # Its own limit would be a second one, beside the caller's.
         self._http = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=5),
@@ -73,8 +74,12 @@ class Wire:
                 return response
             async with response:
                 raw = await response.read()
-            if response.status not in (400, 422) or not self._dialect.learn(sent, raw.decode(errors="replace")):
+            said = _complaint(raw.decode(errors="replace"))
+            # Not the whole body, which may quote the model's own words.
+            words = str([said.get(part) for part in ("param", "message", "detail")] if isinstance(said, dict) else said)
+            if response.status not in (400, 422) or not (field := self._dialect.learn(sent, words)):
                 raise self._refusal(response.status, raw, response.headers, body)
+            self._usage.faults[f"refused_{field}"] += 1
 
     def _parse(self, raw: bytes, request: Body) -> Body:
         try:
@@ -87,15 +92,20 @@ class Wire:
 
     def _refusal(self, status: int, raw: bytes, headers: Mapping[str, str], request: Body) -> CallError:
         text = without_key(raw.decode(errors="replace"), self._provider.key())
-        try:
-            body: Any = json.loads(text)
-            said = body.get("error") or next((c["error"] for c in body.get("choices") or () if c.get("error")), body)
-        except (ValueError, TypeError, AttributeError):
-            said = text
-        error = classify(status, said, headers, {"model": request["model"]}, "model")
-        if status >= 400:
-            error.response = status, text.encode()
+        said = _complaint(text)
+        parameters: Body = {name: request[name] for name in ("model", "temperature") if name in request}
+        error = classify(status, said, headers, parameters, "model")
+        if status == 200 or status >= 400:
+            error.response = meant_status(status, said), text.encode()
         return error
+
+
+def _complaint(text: str) -> Any:
+    try:
+        body = json.loads(text)
+        return body.get("error") or next((c["error"] for c in body.get("choices") or () if c.get("error")), body)
+    except (ValueError, TypeError, AttributeError):
+        return text
 
 
 def not_understood() -> CallError:

@@ -3,14 +3,14 @@
 import asyncio
 import secrets
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Self
 
 from memtrial.llm.endpoint import CHAT, EMBEDDINGS
-from memtrial.llm.money import Allowance, Usage
-from memtrial.llm.provider import Provider
+from memtrial.llm.money import Usage
 from memtrial.llm.relay import Relay
 from memtrial.router.server import Exchange, Router
 
@@ -18,10 +18,10 @@ from memtrial.router.server import Exchange, Router
 class MeteringRouter:
     """Serves from a thread of its own, and maps no model."""
 
-    def __init__(self, provider: Provider, concurrency: int, allowance: Allowance, *, keep_requests: bool) -> None:
-        self._provider, self._concurrency, self._allowance = provider, concurrency, allowance
-        self._keep_requests = keep_requests
+    def __init__(self, relay: Callable[[Usage], Relay], *, keep_requests: bool) -> None:
+        self._relay, self._keep_requests = relay, keep_requests
         self.usage = Usage()
+        self._busy_seconds = self._busy_since = 0.0
         self._quiet = threading.Condition()
         self._in_flight = 0
         self._ended: list[Exchange] = []
@@ -44,10 +44,16 @@ class MeteringRouter:
             ended, self._ended = self._ended, []
         return ended
 
+    def held_up(self) -> float:
+        """Seconds so far in which calls were waiting, and not being answered: queues, retries and silence."""
+        with self._quiet:
+            busy = self._busy_seconds + (time.monotonic() - self._busy_since if self._in_flight else 0)
+        return busy - sum(self.usage.latencies)
+
     async def _serve(self, started: Future[str]) -> None:
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()
         try:
-            relay = Relay("provider", self._provider, self._concurrency, self._allowance, self.usage, stops=True)
+            relay = self._relay(self.usage)
             # The secret is in the path, so that no other user of the machine can spend, whatever key a system sends.
             router = Router({CHAT: relay, EMBEDDINGS: relay}, prefix=f"/{secrets.token_hex(16)}", watch=self._watch)
             async with router.serving("127.0.0.1", 0) as address:
@@ -59,6 +65,7 @@ class MeteringRouter:
     @contextmanager
     def _watch(self, exchange: Exchange) -> Iterator[None]:
         with self._quiet:
+            self._busy_since = self._busy_since if self._in_flight else time.monotonic()
             self._in_flight += 1
         try:
             yield
@@ -67,5 +74,6 @@ class MeteringRouter:
                 exchange.request = {}
             with self._quiet:
                 self._in_flight -= 1
+                self._busy_seconds += 0 if self._in_flight else time.monotonic() - self._busy_since
                 self._ended.append(exchange)
                 self._quiet.notify_all()

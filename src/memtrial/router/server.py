@@ -1,11 +1,14 @@
 """The routes."""
 
+import asyncio
 import base64
 import json
 import struct
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
+from weakref import WeakValueDictionary
 
 from aiohttp import web
 
@@ -15,7 +18,7 @@ from memtrial.llm.dialect import Body
 from memtrial.llm.endpoint import CHAT, EMBEDDINGS
 from memtrial.llm.faults import CallError, Remedy
 from memtrial.llm.messages import Reply
-from memtrial.llm.relay import Relay
+from memtrial.llm.relay import Relay, abandoned
 from memtrial.router.errors import Refusal, error_body, passed_on
 from memtrial.router.guards import admit, read_body
 
@@ -33,6 +36,15 @@ class Exchange:
     cut_off: bool = False
     error: CallError | None = None
 
+    def note(self, response: Body) -> None:
+        """Of a whole response, or of an event of a stream."""
+        self.model = response["model"]
+        for choice in response.get("choices") or ():
+            self.cut_off |= choice.get("finish_reason") == "length"
+            message = choice.get("message") or choice.get("delta") or {}
+            if choice.get("finish_reason") == "content_filter" or message.get("refusal"):
+                self.error = CallError(Remedy.SKIP, "filtered", "the provider filtered the reply")
+
 
 @contextmanager
 def _unwatched(exchange: Exchange) -> Iterator[None]:
@@ -48,6 +60,7 @@ class Router:
     max_body_bytes: int = MAX_BODY_BYTES
     cache: ReplyCache | None = None
     watch: Callable[[Exchange], AbstractContextManager[None]] = _unwatched
+    _buying: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[str]:
@@ -85,7 +98,7 @@ class Router:
             body = exchange.request = await self._mapped(request, exchange.route)
             if exchange.route == CHAT and body.get("stream"):
                 return await self._stream(request, exchange)
-            response = await self._whole(exchange.route, body)
+            response = await self._whole(exchange.route, body, partial(_connected, request))
         except Refusal as refusal:
             if request.method == "POST":  # anything else only probes what kind of server this is
                 exchange.error = CallError(Remedy.SKIP, "rejected", str(refusal))
@@ -93,10 +106,9 @@ class Router:
         except CallError as error:
             exchange.error = error
             return passed_on(error)
-        exchange.model = response["model"]
-        exchange.cut_off = exchange.route == CHAT and response["choices"][0].get("finish_reason") == "length"
-        if request.transport is None or request.transport.is_closing():
-            exchange.error = CallError(Remedy.SKIP, "timeout", "the client gave up before the reply came")
+        exchange.note(response)
+        if not _connected(request):
+            exchange.error = abandoned()
         if exchange.route == EMBEDDINGS and body.get("encoding_format") == "base64":
             response = response | {
                 "data": [item | {"embedding": _packed(item["embedding"])} for item in response["data"]]
@@ -115,16 +127,17 @@ class Router:
         body = await read_body(request, route)
         return body | {"model": self.models.get(body["model"], body["model"])}
 
-    async def _whole(self, route: str, body: Body) -> Body:
+    async def _whole(self, route: str, body: Body, awaited: Callable[[], bool]) -> Body:
         relay = self.relays[route]
         if self.cache is None:
-            return await relay.forward(route, body)
+            return await relay.forward(route, body, awaited)
         key = sha256_of_text(json.dumps([relay.provider.base_url, route, body], sort_keys=True))
-        if stored := self.cache.get(key):
-            return dict(json.loads(stored[0].text))
-        response = await relay.forward(route, body)
-        self.cache.add(key, Reply(json.dumps(response)))
-        return response
+        async with self._buying.setdefault(key, asyncio.Lock()):
+            if stored := self.cache.get(key):
+                return dict(json.loads(stored[0].text))
+            response = await relay.forward(route, body, awaited)
+            self.cache.add(key, Reply(json.dumps(response)))
+            return response
 
     async def _stream(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
         stream = web.StreamResponse(headers={"content-type": "text/event-stream", "cache-control": "no-cache"})
@@ -137,13 +150,12 @@ class Router:
                 await stream.write(f"data: {data}\n\n".encode())
 
         async def emit(event: Body) -> None:
-            exchange.model, choices = event["model"], event.get("choices") or ()
-            exchange.cut_off |= any(choice.get("finish_reason") == "length" for choice in choices)
-            if choices or wants_usage:
+            exchange.note(event)
+            if event.get("choices") or wants_usage:
                 await write(json.dumps(event))
 
         try:
-            await self.relays[CHAT].forward(CHAT, exchange.request, emit)
+            await self.relays[CHAT].forward(CHAT, exchange.request, partial(_connected, request), emit)
             await write("[DONE]")
         except CallError as error:
             if not stream.prepared:
@@ -151,6 +163,10 @@ class Router:
             exchange.error = error
             await write(json.dumps(error_body(error.status, str(error))))
         return stream
+
+
+def _connected(request: web.Request) -> bool:
+    return request.transport is not None and not request.transport.is_closing()
 
 
 def _packed(vector: str | list[float]) -> str:

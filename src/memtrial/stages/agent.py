@@ -69,6 +69,9 @@ class _Driver:
             self._progress.advance(failed=False)
         ingest, restarts, episode_status = None, 0, OK
         for key, questions in pending.items():
+            if earlier := self._allowance.given_up.get(self._outputs.at_provider(key)):
+                self._settle(key, questions, earlier)
+                continue
             if episode_status == OK and (self.usage.stopped or restarts > _RESTARTS_AN_EPISODE):
                 episode_status = "not_asked"
             if episode_status == OK and (ingest is None or self._session is None):
@@ -77,10 +80,14 @@ class _Driver:
             if status == OK and ingest:
                 status = self._ask(episode, key, questions, ingest)
                 restarts += self._session is None
-            if status != OK:
-                self._outputs.fail(questions, status)
-            for _ in questions:
-                self._progress.advance(failed=status != OK)
+            self._settle(key, questions, status)
+
+    def _settle(self, key: str, questions: list[Question], status: str) -> None:
+        if status != OK:
+            self._outputs.fail(questions, status)
+            self._allowance.given_up[self._outputs.at_provider(key)] = status
+        for _ in questions:
+            self._progress.advance(failed=status != OK)
 
     def _ingest(self, episode: Episode) -> tuple[Cost | None, str]:
         session = self._session = self._session or self._metered.open()
@@ -107,7 +114,10 @@ class _Driver:
             return self._failed(error, question.id)
         if step.value is None or (answers and not "".join(step.value).strip()):
             return "empty"
-        self._outputs.keep(episode, key, questions, _output(step), [ingest, step.cost])
+        texts = [Reply("\n".join(step.value)).visible_text] if answers else step.value
+        if answers and not texts[0]:  # reasoning that never ended
+            return "cut_off"
+        self._outputs.keep(episode, key, questions, _output(texts, step), [ingest, step.cost])
         return OK
 
     def _failed(self, error: AgentError, where: str) -> str:
@@ -125,9 +135,9 @@ class _Driver:
         self._session = None
 
 
-def _output(step: Step) -> Reply:
+def _output(texts: list[str], step: Step) -> Reply:
     if not step.chats:
-        return Reply(json.dumps(step.value))
+        return Reply(json.dumps(texts))
     last, cost = step.chats[-1], step.cost
     ending = "length" if last.cut_off else None
-    return Reply(json.dumps(step.value), ending, last.model, cost.prompt_tokens, cost.completion_tokens)
+    return Reply(json.dumps(texts), ending, last.model, cost.prompt_tokens, cost.completion_tokens)

@@ -47,11 +47,12 @@ class Costs:
     def note_returned(self, texts: list[str]) -> None:
         self.returned.append((len(texts), estimate_tokens(sum(map(len, texts)))))
 
-    def record(self) -> dict[str, Any]:
+    def record(self, spent: Usage) -> dict[str, Any]:
+        """The phases count the work that gave an output; `spent` is all that this command paid."""
         queries = [cost for episode in self.queries.values() for cost in episode]
         phases = {"ingest": total(self.ingests.values()), "query": total(queries)}
         # With no call in sight, a system may well be spending elsewhere. That is not a cost of zero.
-        metered = any(cost.calls for cost in phases.values())
+        metered = spent.calls > 0 or any(cost.calls for cost in phases.values())
         record: dict[str, Any] = {"metered": metered}
         for phase, cost in phases.items():
             record[phase] = {name: getattr(cost, name) if metered else None for name in (*_COUNTS, "dollars")}
@@ -64,4 +65,4 @@ class Costs:
             id: {"ingest_seconds": cost.seconds, "query_seconds": total(self.queries[id]).seconds}
             for id, cost in self.ingests.items()
         }
-        return record
+        return record | {"spent": spent.record()}

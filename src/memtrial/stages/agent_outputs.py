@@ -37,7 +37,7 @@ class AgentOutputs:
             keyed.setdefault(sha256_of_text(json.dumps([episode_key, question.asked])), []).append(question)
         for key, questions in list(keyed.items()):
             self.fail(questions, "not_asked")
-            for full_key in (self._at_provider(key), key):
+            for full_key in (self.at_provider(key), key):
                 if (stored := self.store.find(full_key, _texts)) and stored.reply:
                     self._take(episode, full_key, keyed.pop(key), stored.reply)
                     break
@@ -46,7 +46,7 @@ class AgentOutputs:
     def keep(self, episode: Episode, key: str, questions: list[Question], output: Reply, costs: list[Cost]) -> None:
         """`costs` are of the ingestion and of the query. They vary, so they stay apart from what DVC carries."""
         if self.agent.models or any(cost.calls for cost in costs):
-            key = self._at_provider(key)
+            key = self.at_provider(key)
         self.store.cache.add(key, output)
         self.store.cache.add(sha256_of_text(key), Reply(json.dumps(costs)))
         self.store.use(key, output, None)
@@ -55,7 +55,7 @@ class AgentOutputs:
     def fail(self, questions: list[Question], status: str) -> None:
         self.recalled |= {question.id: Recalled(status) for question in questions}
 
-    def _at_provider(self, key: str) -> str:
+    def at_provider(self, key: str) -> str:
         """What was made with a provider's help holds for that provider only."""
         return sha256_of_text(json.dumps([key, self.run.provider.base_url]))
 

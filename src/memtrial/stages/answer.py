@@ -24,7 +24,7 @@ def answer(run: Run, folder: RunFolder, calls: Calls) -> Usage:
         outputs = AgentOutputs(run, run.system, calls.store)
         system_usage = drive(outputs, calls.allowance)
         from_agent = outputs.recalled
-        folder.write_usage("system", outputs.costs.record() | {"spent": system_usage.record()})
+        folder.write_usage("system", outputs.costs.record(system_usage))
     with replacing(folder.path / CONTEXTS) as contexts:
         jobs = partial(answer_jobs, run, from_agent, contexts)
         answers, usage = run_jobs("Answering", jobs, run.questions, run, run.answer_endpoint, calls)

@@ -35,9 +35,9 @@ def label_apart(runs: Sequence[RunFolder]) -> None:
 
 
 def _at_commit(name: str, folder: Path) -> RunFolder:
-    from dvc.api import DVCFileSystem  # type: ignore[import-untyped]
-    from dvc.exceptions import DvcException  # type: ignore[import-untyped]
-    from dvc.repo import Repo  # type: ignore[import-untyped]
+    from dvc.api import DVCFileSystem
+    from dvc.exceptions import DvcException
+    from dvc.repo import Repo
 
     revision, _, path = name.partition(":")
     try:

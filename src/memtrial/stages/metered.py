@@ -3,16 +3,18 @@
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from memtrial.config.run import Run
 from memtrial.errors import IncompleteError
 from memtrial.llm.endpoint import CHAT
+from memtrial.llm.faults import without_key
 from memtrial.llm.money import Allowance, Usage
 from memtrial.places import calls_forbidden
 from memtrial.records import History
 from memtrial.stages.agent_costs import Cost
-from memtrial.systems.base import Agent, AgentError, Session
+from memtrial.systems.base import Agent, AgentError, RouterLink, Session
 
 if TYPE_CHECKING:
     from memtrial.router.server import Exchange
@@ -27,15 +29,22 @@ class Step:
 
 class Metered:
     def __init__(self, run: Run, agent: Agent, allowance: Allowance, *, keep_requests: bool = False) -> None:
-        from memtrial.router.metering import MeteringRouter  # a run of a built-in system needs no server
+        # Imported here, since a run of a built-in system needs no server.
+        from memtrial.llm.relay import Relay
+        from memtrial.router.metering import MeteringRouter
 
-        self._agent, self._stack = agent, ExitStack()
-        self._router = MeteringRouter(run.provider, run.concurrency, allowance, keep_requests=keep_requests)
+        self._agent, self._stack, self._provider = agent, ExitStack(), run.provider
+        relay = partial(
+            Relay, "provider", run.provider, run.concurrency, allowance, in_run=True, chosen=run.framework_model
+        )
+        self._router = MeteringRouter(relay, keep_requests=keep_requests)
 
     def __enter__(self) -> Self:
         if calls_forbidden():  # a system may spend by itself
             raise IncompleteError("The system has to run, and MEMTRIAL_NO_CALLS=1 forbids it. Use `dvc repro`.")
-        self._address = self._stack.enter_context(self._router).address if self._agent.routed else None
+        self._link = None
+        if self._agent.routed:
+            self._link = RouterLink(self._stack.enter_context(self._router).address, self._router.held_up)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -46,7 +55,7 @@ class Metered:
         return self._router.usage
 
     def open(self, beside: Session | None = None) -> Session:
-        return self._agent.open_another(beside, self._address) if beside else self._agent.open(self._address)
+        return self._agent.open_another(beside, self._link) if beside else self._agent.open(self._link)
 
     def reset(self, session: Session) -> Step:
         return self._step(session, "reset", self._agent.ingest_timeout)
@@ -71,6 +80,7 @@ class Metered:
         if fault := next((exchange.error for exchange in exchanges if exchange.error), None):
             raise AgentError(fault.status, f"a call of its {method} failed: {fault}", lost=lost)
         if failure:
-            raise failure
+            key = self._provider.key() if self._provider.usable else None
+            raise AgentError(failure.status, without_key(str(failure), key), lost=lost)
         chats = [exchange for exchange in exchanges if exchange.route == CHAT]
         return Step(value, Cost.so_far(self.usage).since(before, elapsed), chats)

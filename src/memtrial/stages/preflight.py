@@ -77,7 +77,11 @@ def _check_system(run: Run, replies: Path | None) -> None:
     with closing(ReplyStore(replies)) as store:
         if all(given.status == OK for given in AgentOutputs(run, run.system, store).load().values()):
             return
-    run.system.require_ready()
+    check_system_can_run(run, run.system)
+
+
+def check_system_can_run(run: Run, system: Agent) -> None:
+    system.require_ready()
     if run.system_endpoints:
         run.provider.key()
         if run.provider.hosted and run.budget is None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from pydantic import Field
 
@@ -41,6 +41,11 @@ class Memory(Builtin):
         return lambda question: recall(question.text)
 
 
+class RouterLink(NamedTuple):
+    address: str
+    held_up: Callable[[], float]  # seconds so far that were the provider's fault, which no time limit counts
+
+
 class Session(Protocol):
     def call(self, method: str, seconds: float, *arguments: str) -> Any:
         """Raises AgentError."""
@@ -70,9 +75,9 @@ class Agent(System):
         return None
 
     @abstractmethod
-    def open(self, router: str | None) -> Session: ...
+    def open(self, router: RouterLink | None) -> Session: ...
 
-    def open_another(self, first: Session, router: str | None) -> Session:
+    def open_another(self, first: Session, router: RouterLink | None) -> Session:
         """A second instance, as near to the first as two could ever be."""
         return self.open(router)
 

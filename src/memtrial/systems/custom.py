@@ -11,9 +11,12 @@ from pydantic import Field
 
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of_text
-from memtrial.systems.base import Agent, AgentError, Session
-from memtrial.systems.process import START_SECONDS, AgentProcess, Instance, routed_to
+from memtrial.systems.base import Agent, AgentError, RouterLink, Session
+from memtrial.systems.process import START_SECONDS, AgentProcess, Instance
 from memtrial.systems.sources import source_files
+
+# For the import that only reads its methods. Nothing can listen on port 0, so no call slips past the budget.
+_NO_ROUTER_YET = RouterLink("http://127.0.0.1:0/v1", lambda: 0.0)
 
 
 class Custom(Agent):
@@ -40,10 +43,10 @@ class Custom(Agent):
     def routed(self) -> bool:
         return self.metered
 
-    def open(self, router: str | None) -> Session:
+    def open(self, router: RouterLink | None) -> Session:
         return self._created(self._loaded(router)[0])
 
-    def open_another(self, first: Session, router: str | None) -> Session:
+    def open_another(self, first: Session, router: RouterLink | None) -> Session:
         assert isinstance(first, Instance)
         return self._created(first.process)
 
@@ -67,12 +70,12 @@ class Custom(Agent):
     @cached_property
     def _description(self) -> dict[str, list[str]]:
         """Its methods, and the import path once it is loaded."""
-        process, description = self._loaded(None)
+        process, description = self._loaded(_NO_ROUTER_YET if self.metered else None)
         process.close()
         return description
 
-    def _loaded(self, router: str | None) -> tuple[AgentProcess, dict[str, list[str]]]:
-        process, (module, _, name) = AgentProcess(routed_to(router, os.environ)), self.target.rpartition(".")
+    def _loaded(self, router: RouterLink | None) -> tuple[AgentProcess, dict[str, list[str]]]:
+        process, (module, _, name) = AgentProcess(router, os.environ), self.target.rpartition(".")
         try:
             return process, process.call("load", START_SECONDS, module, name)
         except AgentError as error:

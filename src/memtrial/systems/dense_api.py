@@ -12,7 +12,7 @@ from memtrial.llm.endpoint import EMBEDDINGS
 from memtrial.parts import Amount, Count
 from memtrial.records import History
 from memtrial.systems import vectors
-from memtrial.systems.base import Agent, AgentError, Recall, Session
+from memtrial.systems.base import Agent, AgentError, Recall, RouterLink, Session
 
 _LONGEST_INPUT = 24_000  # characters; OpenAI takes 8,192 tokens
 
@@ -30,8 +30,9 @@ class DenseApi(Agent):
     def shown(self, history: History) -> str:
         return HISTORY.dump_json(history).decode()
 
-    def open(self, router: str | None) -> Session:
-        return _Session(self, f"{router}/{EMBEDDINGS}")
+    def open(self, router: RouterLink | None) -> Session:
+        assert router
+        return _Session(self, f"{router.address}/{EMBEDDINGS}")
 
 
 class _Session:

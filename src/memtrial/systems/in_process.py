@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import Field
 
 from memtrial.files import sha256_of_text
-from memtrial.systems.base import Agent, AgentError, Session
+from memtrial.systems.base import Agent, AgentError, RouterLink, Session
 from memtrial.systems.custom import choose_method
 from memtrial.systems.worker import awaited, explain, methods_of, plain
 
@@ -46,7 +46,7 @@ class InProcess(Agent):
     def routed(self) -> bool:
         return False
 
-    def open(self, router: str | None) -> Session:
+    def open(self, router: RouterLink | None) -> Session:
         return _Session(self.agent)
 
 

@@ -19,9 +19,9 @@ from memtrial.errors import UsageError
 from memtrial.llm.endpoint import CHAT, EMBEDDINGS
 from memtrial.places import cache_folder
 from memtrial.records import History
-from memtrial.systems.base import Agent, AgentError, Session
+from memtrial.systems.base import Agent, AgentError, RouterLink, Session
 from memtrial.systems.environments import Environment, environment_of
-from memtrial.systems.process import START_SECONDS, AgentProcess, Instance, routed_to
+from memtrial.systems.process import START_SECONDS, AgentProcess, Instance
 
 _CLOSE_SECONDS = 60
 # All else stays out: keys, and the settings by which packages pick a hosted service or a store in the home folder.
@@ -79,7 +79,7 @@ class Packaged(Agent):
         count: int | None = session.call("stored", self.ingest_timeout)
         return count
 
-    def open(self, router: str | None) -> Session:
+    def open(self, router: RouterLink | None) -> Session:
         self.require_ready()
         return _Hosted(self, router)
 
@@ -89,7 +89,7 @@ class Packaged(Agent):
 
 
 class _Hosted:
-    def __init__(self, system: Packaged, router: str | None) -> None:
+    def __init__(self, system: Packaged, router: RouterLink | None) -> None:
         self._name = system.name
         python = system.environment.python if system.environment else Path(sys.executable)
         self._log = cache_folder().absolute() / "logs" / f"{type(system.adapter).__name__.lower()}.log"
@@ -97,8 +97,7 @@ class _Hosted:
         with ExitStack() as stack:
             home = stack.enter_context(tempfile.TemporaryDirectory(prefix="memtrial-", ignore_cleanup_errors=True))
             log = stack.enter_context(self._log.open("ab"))
-            variables = routed_to(router, _variables(system.adapter, python, home))
-            self._process = AgentProcess(variables, python, Path(home), log)
+            self._process = AgentProcess(router, _variables(system.adapter, python, home), python, Path(home), log)
             stack.callback(self._process.close)
             try:
                 self._process.call("load", START_SECONDS, host.__name__, host.Host.__name__)

@@ -7,30 +7,37 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from memtrial.systems import worker
-from memtrial.systems.base import AgentError
+from memtrial.systems.base import AgentError, RouterLink
 
 START_SECONDS = 600
 _GRACE_SECONDS = 5
 
 
-def routed_to(router: str | None, variables: Mapping[str, str]) -> dict[str, str]:
+def _routed(router: RouterLink | None, variables: Mapping[str, str]) -> dict[str, str]:
     """An environment in which OpenAI's clients call the router. They insist on a key, though the router wants none."""
     routed = {"OPENAI_API_KEY": "none", **variables}
     if router:
         direct = ",".join(filter(None, [variables.get("no_proxy") or variables.get("NO_PROXY"), "127.0.0.1,localhost"]))
-        routed |= {"OPENAI_BASE_URL": router, "OPENAI_API_BASE": router, "no_proxy": direct, "NO_PROXY": direct}
+        routed |= {
+            "OPENAI_BASE_URL": router.address,
+            "OPENAI_API_BASE": router.address,
+            "no_proxy": direct,
+            "NO_PROXY": direct,
+        }
     return routed
 
 
 class AgentProcess:
     def __init__(
         self,
+        router: RouterLink | None,
         variables: Mapping[str, str],
         python: Path = Path(sys.executable),
         folder: Path | None = None,
@@ -43,10 +50,11 @@ class AgentProcess:
             stdout=subprocess.PIPE,
             stderr=log,
             cwd=folder,
-            env=variables,
+            env=_routed(router, variables),
             start_new_session=True,
         )
         self._replies: queue.Queue[bytes] = queue.Queue()
+        self._held_up = router.held_up if router else lambda: 0.0
         self._waiting = False
         threading.Thread(target=self._listen, daemon=True).start()
 
@@ -57,7 +65,7 @@ class AgentProcess:
             self._process.stdin.write(json.dumps([method, arguments]).encode() + b"\n")
             self._process.stdin.flush()
         try:
-            line = self._replies.get(timeout=seconds)
+            line = self._reply(seconds)
         except queue.Empty:
             raise AgentError("system_timeout", f"{name} did not return in {seconds:g} s", lost=True) from None
         if not line:
@@ -88,6 +96,13 @@ class AgentProcess:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
+
+    def _reply(self, seconds: float) -> bytes:
+        deadline = time.monotonic() + seconds - (before := self._held_up())
+        while (left := deadline + max(before, self._held_up()) - time.monotonic()) > 0:
+            with suppress(queue.Empty):
+                return self._replies.get(timeout=max(left, 0.05))
+        raise queue.Empty
 
     def _listen(self) -> None:
         assert self._process.stdout

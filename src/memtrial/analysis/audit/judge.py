@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from memtrial.analysis.audit.finding import Finding, examples
+from memtrial.analysis.overlap import contains
 from memtrial.analysis.scored import Arm
-from memtrial.judges.lexical import contains
 
 _NOTABLE_SPLIT = 0.05
 _NOTABLE_SHORTFALL = 0.1
