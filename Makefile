@@ -1,13 +1,16 @@
 PYTHON ?= python3
 VENV := .venv
 READY := $(VENV)/.ready
+PYTEST := $(VENV)/bin/pytest --numprocesses=auto --maxprocesses=4
+PRODUCTS ?= mem0 or zep or memu
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 ifneq ($(wildcard ../shared/mirror/SHA256SUMS),)
 export MEMTRIAL_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
-.PHONY: repro test lint test-launchers test-local-model
+.PHONY: repro test lint test-launchers test-local-model test-frameworks test-products test-all-products test-dense \
+	test-browser test-install
 
 # Never spends: a stage that would have to call a model fails instead.
 repro: $(READY)
@@ -17,12 +20,13 @@ repro: $(READY)
 	@$(VENV)/bin/memtrial reproduce locomo-full-context --or-committed
 
 test: lint
-	$(VENV)/bin/pytest --numprocesses=auto --maxprocesses=4
+	$(PYTEST)
 
 lint: $(READY)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports --no-cache
 
 test-launchers: .venv-launchers/.ready
 	.venv-launchers/bin/pytest tests/slow/test_launchers.py
@@ -30,7 +34,28 @@ test-launchers: .venv-launchers/.ready
 test-local-model: .venv-local/.ready
 	.venv-local/bin/pytest --capture=no tests/slow/test_local_model.py
 
-$(READY): EXTRAS := dev
+test-frameworks: $(READY)
+	$(VENV)/bin/memtrial systems install agno openai_agents langgraph crewai
+	$(PYTEST) tests/slow/test_frameworks.py
+
+test-products: $(READY)
+	$(PYTEST) --dist=loadgroup tests/slow/test_products.py -k '$(PRODUCTS)'
+
+test-all-products: $(READY)
+	$(PYTEST) --dist=loadgroup tests/slow/test_products.py
+
+test-dense: $(READY)
+	$(VENV)/bin/memtrial check system=dense
+	$(VENV)/bin/pytest tests/slow/test_dense.py
+
+test-browser: $(READY)
+	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[browser]'
+	$(VENV)/bin/pytest tests/slow/test_browser.py
+
+test-install: $(READY)
+	$(PYTEST) tests/slow/test_install.py tests/slow/test_workflow.py
+
+$(READY): EXTRAS := dev,dense
 .venv-launchers/.ready: EXTRAS := dev,joblib,submitit,ray
 .venv-local/.ready: EXTRAS := dev,local
 

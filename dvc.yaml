@@ -70,14 +70,16 @@ stages:
       - results/tables: {cache: false}
 
   reproduce:
-    foreach: [locomo-full-context, locomo-baselines, masbench]
+    foreach: [locomo-full-context, locomo-baselines, masbench, vendor-claims]
     do:
       desc: Rebuild a study on downloaded data. It depends on the pins, so a clone with no network is up to date.
       cmd: memtrial reproduce ${item}
       deps:
         - src/memtrial
-        - conf/study/${item}.yaml
+        - conf/study
         - conf/dataset/locomo.yaml
+        - conf/dataset/longmemeval.yaml
+        - conf/dataset/beam.yaml
         - conf/claims
       outs:
         # .dvcignore leaves out the per-question files, which repeat non-commercial data.

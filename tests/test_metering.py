@@ -1,5 +1,6 @@
 """What a run sees of an outside system's calls, through the router that it starts."""
 
+import json
 import os
 from pathlib import Path
 
@@ -116,6 +117,23 @@ def test_the_budget_covers_the_system(memtrial, provider, run):
     assert (result.status, statuses()) == (3, ["ok", "ok", "not_asked"])
     assert 0 < read_json("a/usage.json")["system"]["spent"]["dollars_spent"] <= 0.0001
     assert "budget" in result.err
+
+
+def test_under_dvc_the_judge_gets_what_the_system_left_of_the_budget(memtrial, provider, run, judged):
+    options = {
+        "system": {"_target_": "mine.Agent"},
+        "dataset": {"limit": 1, "conversations": 2},
+        "provider": {"base_url": provider.url},
+        "judge": {f"{role}_prompt": {"file": f"../{role}.txt"} for role in ("system", "user")},
+    }
+    Path("params.yaml").write_text(
+        json.dumps({"runs": {"a": {"system": "custom", "judge": "locomo", "budget": 1, "set": options}}})
+    )
+    dear = {"prompt_tokens": 1, "completion_tokens": 1, "cost": 0.333}
+    provider.script = lambda call: completion(call, "Cat", usage=dear)
+    memtrial("stage", "compose").ok()
+    memtrial("stage", "answer", "a").ok()
+    assert (memtrial("stage", "judge", "a").status, provider.verdicts) == (3, [])
 
 
 def test_a_budget_is_not_passed_by_a_model_with_no_price(memtrial, provider, run):

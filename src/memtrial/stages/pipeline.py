@@ -137,8 +137,9 @@ def _composed_run(name: str) -> Run:
 
 def _just_spent_on_answers(folder: RunFolder) -> float:
     """A run's budget covers both its stages, though DVC starts them as two processes."""
-    spent = {} if "judge" in folder.usage else folder.usage.get("answer", {})
-    return float(sum(spent.get(name) or 0 for name in ("dollars_spent", "dollars_unconfirmed")))
+    usage = {} if "judge" in folder.usage else folder.usage
+    spenders = (usage.get("answer", {}), usage.get("system", {}).get("spent", {}))
+    return float(sum(spent.get(name) or 0 for spent in spenders for name in ("dollars_spent", "dollars_unconfirmed")))
 
 
 def _call(
