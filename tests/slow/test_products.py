@@ -19,6 +19,7 @@ from product_provider import ProductProvider, whole
 from stand_in import error
 from support import KEY, MEMTRIAL, MIRROR, ROOT, locomo_file, metrics, needs_mirror, read_json, read_lines, shell
 
+from memtrial.adapters.letta import Letta
 from memtrial.adapters.servers import HOST, free_port, postgres, postgres_programs, serving
 from memtrial.places import systems_folder
 from memtrial.systems.environments import Environment
@@ -191,6 +192,14 @@ def test_a_refused_call_during_ingestion_is_a_status(memtrial, product):
     assert metrics("a")["failures"] == {"ingest_rejected": 2}
 
 
+@only("memos")
+def test_a_preference_is_retrieved(memtrial, product):
+    play, liking = product.provider.play, {"explicit_preference": "Likes tabbies", "context_summary": "The cat of Ada"}
+    product.provider.play = lambda prompt, body: [liking] if '"explicit_preference"' in prompt else play(prompt, body)
+    memtrial("run", *product.settings, *locomo_file(CAT), "out=a").ok()
+    assert "(user: Ada) Likes tabbies" in retrieved("a")[0]
+
+
 @only("evermemos")
 def test_a_failure_in_the_background_is_a_status(memtrial, product):
     play = product.provider.play
@@ -236,7 +245,7 @@ def test_a_missing_key_is_named(memtrial, product):
 def test_on_a_users_server_it_deletes_only_its_own_archives(memtrial, product):
     port = free_port()
     url, command = f"http://{HOST}:{port}", [product.python, "-P", ROOT / "src/memtrial/adapters/letta_server.py"]
-    variables = {"HOME": str(Path.cwd()), "OPENAI_BASE_URL": product.provider.url}
+    variables = {**Letta.variables, "HOME": str(Path.cwd()), "OPENAI_BASE_URL": product.provider.url}
     with postgres() as database, serving([*command, HOST, port], port, {**variables, "LETTA_PG_URI": database.uri}):
         theirs = fetch(f"{url}/v1/archives/", {"name": "theirs", "embedding": "openai/text-embedding-3-small"})
         fetch(f"{url}/v1/archives/{theirs['id']}/passages", {"text": "The cat of Ada is called Stranger."})

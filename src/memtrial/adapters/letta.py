@@ -19,6 +19,10 @@ _SERVER = Path(__file__).with_name("letta_server.py")
 
 
 class Letta(Product):
+    variables: ClassVar[dict[str, str]] = {
+        "LETTA_DISABLE_TRACING": "true",
+        "ORT_DISABLE_TELEMETRY": "1",  # its file parser imports onnxruntime, which reports to Microsoft
+    }
     keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)
 
     top_k: Count = Field(le=100)
@@ -75,6 +79,6 @@ class Letta(Product):
 
     def _start_server(self) -> str:
         database, port = self._running.enter_context(postgres()), free_port()
-        settings = {"LETTA_PG_URI": database.uri, "LETTA_DISABLE_TRACING": "true"}
+        settings = {"LETTA_PG_URI": database.uri}
         self._running.enter_context(serving([sys.executable, "-P", _SERVER, HOST, port], port, settings))
         return f"http://{HOST}:{port}"

@@ -73,7 +73,8 @@ class MemOS(Product):
         search = {"query": question, "top_k": self.top_k, "mode": "fast", "relativity": 0}
         found = self._call("/search", user_id=cube, readable_cube_ids=[cube], **search)["data"]
         hits = [hit for kind in ("text_mem", "pref_mem") for group in found[kind] for hit in group["memories"]]
-        return [(hit["metadata"]["relativity"], hit["memory"]) for hit in hits]
+        # The `memory` of a preference is only the talk around it.
+        return [(hit["metadata"]["relativity"], hit["metadata"].get("preference") or hit["memory"]) for hit in hits]
 
     def _settings(self, database: Database, folder: Path) -> dict[str, str]:
         key, folders = (

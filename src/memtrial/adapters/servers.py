@@ -106,7 +106,8 @@ def postgres() -> Iterator[Database]:
 
 def postgres_programs() -> Path | None:
     """The bin folder of the first PostgreSQL that has pgvector. Debian keeps its own off PATH."""
-    for folder in (*os.get_exec_path(), *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)):
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    for folder in [*map(Path, os.get_exec_path()), *debian]:
         if (initdb := shutil.which("initdb", path=folder)) and (
             pg_config := shutil.which("pg_config", path=Path(initdb).resolve().parent)
         ):
