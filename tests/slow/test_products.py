@@ -108,15 +108,12 @@ def talk(questions, *sessions):
 
 def retrieved(folder):
     """The context of each question."""
-    contexts = {line["episode"]: line for line in read_lines(f"{folder}/contexts.jsonl")}
-    return [context_of(contexts[a["episode"]], a["context"]) for a in read_lines(f"{folder}/answers.jsonl")]
+    shelves = {line["episode"]: line for line in read_lines(f"{folder}/contexts.jsonl")}
+    found = [(shelves[answer["episode"]], answer["context"]) for answer in read_lines(f"{folder}/answers.jsonl")]
+    return ["\n".join(shelf["passages"][n] for n in shelf["contexts"][index]) for shelf, index in found]
 
 
-def context_of(line, index):
-    return "\n".join(line["passages"][number] for number in line["contexts"][index])
-
-
-def servers_of(product):
+def our_processes():
     """The processes that work in an adapter's scratch folder or its database's, and were started by this test."""
     mark = os.environ["https_proxy"].encode()  # a port of this test's own, which every child inherits
     found = []
@@ -140,6 +137,8 @@ def test_it_passes_the_check(memtrial, product):
 
 def test_speakers_and_dates_reach_it_and_episodes_stay_apart(memtrial, product):
     chat = talk(["What is the dog called?"], ["user: My dog is called Rex.", "assistant: A fine name."])
+    running = []
+    product.provider.script = lambda call: running.extend(our_processes()) or product.provider.reply(call)
     memtrial("run", *product.settings, *locomo_file(CAT, chat), "out=a").ok()
     cat, bicycle, dog = retrieved("a")
     assert re.search(r"(8 May 2023|2023-05-08).*Ada: Yesterday I got a cat called Mochi", cat)
@@ -148,8 +147,9 @@ def test_speakers_and_dates_reach_it_and_episodes_stay_apart(memtrial, product):
     )  # MemU doubles braces
     assert ("Rex" in dog, "Mochi" in dog) == (True, False)
     assert yaml.safe_load(Path("a/config.yaml").read_text())["system"]["versions"]
-    assert not servers_of(product)
+    assert not our_processes()
     if product.name != "zep":
+        assert running
         calls, costs = product.provider.calls, read_json("a/usage.json")["system"]
         assert any(MAY_8[product.name] in text and "Ada" in text and "Mochi" in text for text in map(whole, calls))
         assert costs["ingest"]["calls"] + costs["query"]["calls"] == len(calls)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, PrivateAttr
 
-from memtrial.adapters.base import Product
+from memtrial.adapters.base import Address, Product
 from memtrial.adapters.memories import in_utc, new_name, with_date
 from memtrial.adapters.servers import HOST, free_port, postgres, serving
 from memtrial.adapters.turns import sessions, spoken
@@ -26,7 +26,7 @@ class Letta(Product):
     keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)
 
     top_k: Count = Field(le=100)
-    url: str | None
+    url: Address | None
     embedder: str
     dimensions: Count
     chunk_tokens: Count

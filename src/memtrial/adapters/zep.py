@@ -4,7 +4,7 @@ import os
 import time
 from typing import Any, ClassVar, Literal
 
-from memtrial.adapters.base import Product
+from memtrial.adapters.base import Address, Product
 from memtrial.adapters.memories import blend, in_utc, new_name, with_date
 from memtrial.adapters.turns import spoken
 from memtrial.chunks import chunk_text
@@ -30,7 +30,7 @@ _ENTITY_TYPES = {
 class Zep(Product):
     keys: ClassVar[tuple[str, ...]] = ("ZEP_API_KEY",)
 
-    url: str | None
+    url: Address | None
     reranker: Literal["cross_encoder", "rrf"]
 
     _client: Any = None
