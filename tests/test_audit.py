@@ -10,9 +10,10 @@ from result_files import ROWS, eval_results, save, scored_run, small_dataset, ze
 from stand_in import completion, error
 from support import KEY, metrics, needs_mirror, read_lines, stand_in_pin, sums
 
-from memtrial.analysis.agreement import agreement, corrected_score
+from memtrial.analysis.agreement import across_judges, agreement, corrected_score
 from memtrial.analysis.audit import audit
-from memtrial.analysis.scored import arm_of
+from memtrial.analysis.scored import Arm, arm_of
+from memtrial.render.audits import rejudged_sentences
 from memtrial.run_folder import RunFolder
 
 
@@ -128,7 +129,7 @@ def test_recorded_answers_are_judged_again_with_or_without_the_dataset_named(mem
     memtrial(*recorded, "out=a").refused("would replace")
     memtrial(*recorded, "system.answer_key=corrected").refused("locomo only")
     memtrial("run", "system=recorded", "system.path=nowhere").refused("not a run folder")
-    Path("a/answers.jsonl").write_text(Path("b/answers.jsonl").read_text("utf-8"), "utf-8")
+    Path("a/answers.jsonl").write_text(Path("d/answers.jsonl").read_text("utf-8"), "utf-8")
     memtrial(*recorded).refused("was changed")
 
 
@@ -221,3 +222,46 @@ def test_the_published_verdicts_on_wrong_answers_and_masbenchs_zeros(memtrial, m
     assert "10.61% of specific wrong answers and 62.81% of vague ones" in memtrial("audit", "--calibrate").ok().out
     memtrial("import", *mirror.glob("masbench/LangGraph_STM_LTM_CTX8192_Conflict*"), "--out", "a").ok()
     assert any(text.startswith("FC-SH scores 0.") for text in warnings("a"))
+
+
+def test_judging_again_keeps_contexts_and_evidence_recall(memtrial):
+    memtrial("run", "system=bm25", "dataset.sample=10", "out=a").ok()
+    again = ["run", "system=recorded", "system.path=a", "judge=locomo_f1", "out=b"]
+    memtrial(*again).ok()
+    for name in ("answers.jsonl", "contexts.jsonl"):
+        assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
+    assert metrics("b")["evidence_recall"]["score"] == metrics("a")["evidence_recall"]["score"] > 0
+    Path("a/contexts.jsonl").write_text("{")
+    memtrial(*again).refused("contexts.jsonl was changed")
+    Path("a/contexts.jsonl").unlink()
+    memtrial(*again).ok()
+    assert {answer["context"] for answer in read_lines("b/answers.jsonl")} == {None}
+    assert metrics("b")["evidence_recall"] == metrics("a")["evidence_recall"]
+
+
+def test_unjudged_runs_that_cannot_be_ranked_are_refused_before_any_call(memtrial, provider, strict):
+    scored_run(memtrial, "ungraded", [[None, None]])
+    memtrial("run", "dataset.limit=2", "out=other").ok()
+    memtrial("audit", "ungraded", "other", "--rejudge", "judge=strict", *strict).refused("share no scored question")
+    assert not Path("outputs").exists()
+    shown = memtrial("audit", "ungraded", "--against", "other").ok()
+    assert "Look first at: no verdicts." in shown.out
+    assert "other shares no scored question with ungraded" in shown.err
+
+
+def test_a_check_that_cannot_be_made_says_so(memtrial):
+    Path("t.csv").write_text("id,p,v\nlocomo_0_qa2,x,1\n")
+    columns = ["--map=id=id", "--map=prediction=p", "--map=verdict=v"]
+    memtrial("import", "t.csv", *columns, "--no-dataset", "--out", "a").ok()
+    shown = memtrial("audit", "a").ok().out
+    assert "Faulty golds: Not checked, as the run lacks" in shown
+    assert "Answers cut off: Not checked" in shown
+
+
+def test_a_swap_within_chance_is_not_a_ranking_that_depends_on_the_judge(memtrial):
+    scored_run(memtrial, "a", [[1, 1], [1, 0], [0, 0]])
+    scored_run(memtrial, "b", [[0, 1], [0, 0], [0, 1]])
+    arms = [arm_of(RunFolder(Path(name))) for name in "ab"]
+    swapped = [Arm(arm.label, arm.runs, other.rows) for arm, other in zip(arms, arms[::-1], strict=True)]
+    first = next(rejudged_sentences(across_judges({"one": arms, "another": swapped})))
+    assert first.endswith("except among runs that cannot be told apart.")

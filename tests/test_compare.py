@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from result_files import scored_run
+from result_files import ROWS, eval_results, save, scored_run, small_dataset
 from scipy import stats
 from support import SHARED, bench_file, episode, metrics, needs_mirror, needs_reference, read_json, shell
 
@@ -169,3 +169,66 @@ def test_the_published_grid_gives_the_reference_values(memtrial, mirror):
     sound = expected["runs"]["gpt-4o-mini-cot"]["score_without_99_faulty_golds"]
     shown = memtrial("audit", "g/gpt-4o-mini-cot").ok().out
     assert f"in 99 questions. Without them the score is {sound:.2%}" in shown
+
+
+def test_one_file_read_by_other_columns_is_not_paired_by_its_ids(memtrial):
+    Path("d.csv").write_text("context,question,other,answer\nabc,What?,Who?,abc\nabc,Why?,Why?,x\n")
+    memtrial("run", "dataset=file", "dataset.path=d.csv", "out=a").ok()
+    memtrial("run", "dataset=file", "dataset.path=d.csv", "dataset.columns.question=other", "out=b").ok()
+    pair = compared(memtrial, "a", "b")
+    assert pair["questions"] == 1
+    assert any("read different data" in warning for warning in pair["warnings"])
+
+
+def test_episodes_come_from_the_run_that_has_them_in_either_order(memtrial):
+    scored_run(memtrial, "a", [[1, 1, 1], [1, 0, 0], [0, 0, 0]])
+    Path("b.csv").write_text("id,p,v\n" + "".join(f"{e}-{n},x,0\n" for e in range(3) for n in range(3)))
+    memtrial("import", "b.csv", "--map=id=id", "--map=prediction=p", "--map=verdict=v", "--out", "b").ok()
+    for pair in (compared(memtrial, "a", "b"), compared(memtrial, "b", "a")):
+        assert pair["se"] == pytest.approx(stats.sem([1, 1 / 3, 0]))
+        assert any("lacks the text of 9 questions" in warning for warning in pair["warnings"])
+
+
+def test_what_weakens_a_comparison_is_said(memtrial):
+    for name, verdicts in {"a": [[1, 1], [1, 1]], "b": [[1, 0], [1, 0]], "short": [[1, 1]]}.items():
+        scored_run(memtrial, name, verdicts)
+    assert "its interval has no width" in memtrial("compare", "a", "b").ok().out
+    ranked = memtrial("compare", "a", "b", "short").ok().out
+    assert "2 scored questions are shared, of 4 in a and 2 in short and 4 in b" in ranked
+    assert "holds for that episode only" in ranked
+    other = [(*ROWS[0][:2], "What colour is the sky?", "blue", "blue", True), *ROWS[1:]]
+    for name, rows in {"altered": other, "sound": ROWS, "part": ROWS[:3]}.items():
+        memtrial("import", save(eval_results(rows)), *small_dataset(), "--out", name).ok()
+    assert "altered was imported with 1 altered row" in memtrial("compare", "altered", "sound").ok().out
+    assert "Not on the whole benchmark: part (subset: 3 of 5" in memtrial("compare", "part", "part").ok().out
+
+
+def test_two_options_of_one_part_are_two_factors(memtrial, provider, judged):
+    memtrial("run", "dataset.limit=4", "out=a").ok()
+    sweep = ["judge.model=x,y", "judge.temperature=0,1", "judge.repeats=1", "out=grid"]
+    memtrial("run", "-m", *judged[1:2], *judged[3:], "system=recorded", "system.path=a", *sweep).ok()
+    assert {effect["factor"] for effect in compared(memtrial, "grid")["factors"]} == {
+        "judge.model",
+        "judge.temperature",
+    }
+
+
+def test_a_files_judge_of_the_same_model_is_not_known_to_differ(memtrial, provider, judged):
+    memtrial("import", save(eval_results(metadata={"judge_model": "m"})), *small_dataset(), "--out", "a").ok()
+    again = [*judged[1:2], *judged[3:], "system=recorded", "system.path=a", "judge.repeats=1"]
+    for model, where in {"m": "protocol_unknowns", "other": "protocol_differences"}.items():
+        memtrial("run", *again, f"judge.model={model}", "out=b").ok()
+        assert "judge" in compared(memtrial, "a", "b")[where]
+
+
+def test_a_gate_with_no_other_side_is_refused(memtrial, provider, paid):
+    memtrial("run", "-m", *paid, "dataset.limit=2", "trial=1,2,3", "out=trials").ok()
+    memtrial("compare", "trials", "--fail-if-worse").refused("nothing to hold them against")
+
+
+def test_a_run_of_other_questions_gets_a_dash_beside_a_baseline(memtrial):
+    runs = scored_run(memtrial, "a", [[1], [0]]), scored_run(memtrial, "b", [[1], [1]])
+    memtrial("run", "dataset.limit=2", "out=other").ok()
+    shown = memtrial("tables", *runs, "other", "--baseline", "a", "--out", "t").ok().out
+    assert "+50.00" in shown
+    assert "other shares no scored question with it." in shown

@@ -53,7 +53,7 @@ def test_unsound_rows_are_counted_apart_and_as_wrong(memtrial, layout):
     rows = [ROWS[0], (*ROWS[1][:5], None), ROWS[3], reworded, ROWS[3], stray]
     shown = memtrial("import", save(layout(rows)), *small_dataset(), "--out", "a").ok().out
     assert faults("a") == {"missing": 1, "duplicate": 1, "altered": 1, "errored": 1, "unknown": 1}
-    assert "set apart the mean is 100.00% of 1. With them counted as wrong it is 20.00% of 5." in shown
+    assert "set apart the score is 100.00% of 1. With them counted as wrong it is 20.00% of 5." in shown
     found = metrics("a")
     assert (found["complete"], found["scored"], found["bounds"]) == (False, 3, {"low": 0.6, "high": 1})
 
@@ -90,7 +90,7 @@ def test_an_error_with_a_stored_score_stands_and_is_shown_apart(memtrial):
     document["evaluations"][0]["cutoff_results"]["top_50"] = {"judgment": "ERROR", "score": 0, "generated_answer": ""}
     shown = memtrial("import", save(document), *small_dataset(), "--out", "a").ok().out
     assert (metrics("a")["score"], faults("a")) == (0.6, {"errored": 1})
-    assert "set apart the mean is 75.00% of 4" in shown
+    assert "set apart the score is 75.00% of 4" in shown
 
 
 def test_each_cutoff_is_a_run(memtrial):
@@ -198,7 +198,7 @@ def test_any_table_needs_a_mapping_and_then_imports(memtrial, text):
         (json.dumps(zep([(*ROWS[0][:5], "maybe")])), "row 1 of locomo_experiment_user_0: grade: should be a verdict"),
         (json.dumps(zep([(*ROWS[0][:5], 7)])), "from 0 to 1"),
         (json.dumps(mem0())[:-9], "not valid JSON"),
-        ("[]", "fields are: none"),
+        ("[]", "has no rows"),
         (" ", "is empty"),
         (gzip.compress(b"{}" * 99)[:-12], "damaged"),
         (gzip.compress(b" " * 9999), "the limit"),

@@ -50,13 +50,13 @@ def across_judges(judged: Mapping[str, Sequence[Arm]]) -> dict[str, Any]:
 
 
 def _changes(before: dict[str, Any], after: dict[str, Any], judge: str) -> list[dict[str, str]]:
-    """The pairs that change places, and those whose gap ceases or comes to be significant."""
+    """The pairs that change places (`swapped` if within chance both times), or gain or lose a significant gap."""
     earlier = {frozenset((pair["a"], pair["b"])): pair for pair in before["pairs"]}
     changes = []
     for pair in after["pairs"]:
         old = earlier[frozenset((pair["a"], pair["b"]))]
         if old["a"] != pair["a"] and old["difference"] and pair["difference"]:
-            change = "reversed"
+            change = "reversed" if old["significant"] or pair["significant"] else "swapped"
         elif old["significant"] != pair["significant"]:
             change = "separated" if pair["significant"] else "tied"
         else:

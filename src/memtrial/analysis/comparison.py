@@ -27,8 +27,14 @@ def compare(runs: Sequence[RunFolder]) -> dict[str, Any]:
     firsts = [arm.runs[0] for arm in arms]
     return result | {
         "runs": [arm.label for arm in arms],
+        "runs_of_a": [arm.label for arm in sides[0]],
         "protocol_differences": protocol.differences(firsts),
         "protocol_unknowns": protocol.unknowns(firsts) if len(arms) > 1 else {},
+        "altered_rows": {
+            arm.label: count
+            for arm in arms
+            if (count := arm.runs[0].config.get("imported", {}).get("rows", {}).get("altered"))
+        },
         "factors": _effects(arms),
         "trials": [_trials(group) for group in groups if len(group) > 1],
     }
@@ -79,7 +85,7 @@ def _trials(group: Sequence[Arm]) -> dict[str, Any]:
 
 def _effects(arms: Sequence[Arm]) -> list[dict[str, Any]]:
     """For runs that make a full grid: each level of a factor against its lowest, overall and with the rest held."""
-    factors = _factors(protocol.differences([arm.runs[0] for arm in arms]))
+    factors = _factors(protocol.factors([arm.runs[0] for arm in arms]))
     levels = {name: list(dict.fromkeys(values)) for name, values in factors.items()}
     grid = dict(zip(zip(*factors.values(), strict=True), arms, strict=False))
     if len(factors) < 2 or not len(grid) == len(arms) == math.prod(map(len, levels.values())):

@@ -29,8 +29,8 @@ def same_wording(a: Answer, b: Answer) -> bool:
 
 
 def same_question(a: Answer, b: Answer) -> bool:
-    """For rows that are not known to come from one data file."""
-    return same_wording(a, b) and same_gold(a, b)
+    identical = (a.id, a.question, a.golds, a.grading) == (b.id, b.question, b.golds, b.grading)  # usual, and quick
+    return identical or (same_wording(a, b) and same_gold(a, b))
 
 
 def match(rows: Sequence[Answer], slots: Sequence[Answer]) -> list[int | None]:

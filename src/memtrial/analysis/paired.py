@@ -16,14 +16,15 @@ def compare_pair(a: RunFolder | Arm, b: RunFolder | Arm) -> dict[str, Any]:
     """A minus B on the questions that both scored. Raises NothingSharedError if there are none."""
     a, b = arm_of(a), arm_of(b)
     pairs = lined_up([a, b])
-    by_category = defaultdict(list)
+    by_category, guide = defaultdict(list), _guide([a, b])
     for pair in pairs:
-        by_category[_guide(a, b, pair).answer.category].append(pair)
+        by_category[pair[guide].answer.category].append(pair)
     return {
         "a": a.label,
         "b": b.label,
         **_difference(a, b, pairs),
         "unpaired": {"a": len(a.rows) - len(pairs), "b": len(b.rows) - len(pairs)},
+        "paired_by_id_alone": sum(not all(row.answer.question for row in pair) for pair in pairs),
         "by_category": {name: _difference(a, b, same) for name, same in sorted(by_category.items())},
         "flipped": [_flip(*pair) for pair in pairs if pair[0].passed != pair[1].passed],
     }
@@ -33,7 +34,9 @@ def rank(runs: Sequence[RunFolder | Arm]) -> dict[str, Any]:
     """Best first, on the questions that all scored. `tied_with` names the runs that one cannot be told from."""
     arms = [arm_of(run) for run in runs]
     shared = lined_up(arms)
-    means = [arm.mean([same[at] for same in shared]) for at, arm in enumerate(arms)]
+    guide = _guide(arms)
+    guides = [same[guide] for same in shared]
+    means = [arms[guide].mean(guides, [same[at].score for same in shared]) for at in range(len(arms))]
     order = sorted(range(len(arms)), key=lambda at: -means[at]["score"])
     pairs: dict[tuple[int, int], dict[str, Any]] = {
         (i, j): {"a": arms[i].label, "b": arms[j].label}
@@ -48,6 +51,7 @@ def rank(runs: Sequence[RunFolder | Arm]) -> dict[str, Any]:
             "rank": 1 + sum(mean["score"] > means[at]["score"] for mean in means),
             "run": arms[at].label,
             **means[at],
+            "scored": len(arms[at].rows),
             "tied_with": [arms[other].label for other in order if frozenset((at, other)) in tied],
         }
         for at in order
@@ -63,16 +67,17 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def _guide(a: Arm, b: Arm, pair: tuple[Scored, ...]) -> Scored:
-    """Episodes and categories come from a run that had them from the dataset."""
-    return pair[0] if a.dataset.get("sha256") or not b.dataset.get("sha256") else pair[1]
+def _guide(arms: Sequence[Arm]) -> int:
+    """Which of them gives the episodes, categories and weights."""
+    return max(range(len(arms)), key=lambda at: arms[at].authority)
 
 
 def _difference(a: Arm, b: Arm, pairs: Pairs) -> dict[str, Any]:
     from scipy.special import bdtr, stdtr, stdtrit
 
-    guides = [_guide(a, b, pair) for pair in pairs]
-    gap = a.mean(guides, [first.score - second.score for first, second in pairs])
+    side = _guide([a, b])
+    guide, guides = (a, b)[side], [pair[side] for pair in pairs]
+    gap = guide.mean(guides, [first.score - second.score for first, second in pairs])
     only_a = sum(first.passed and not second.passed for first, second in pairs)
     only_b = sum(second.passed and not first.passed for first, second in pairs)
     mcnemar_p = min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5))) if only_a != only_b else 1.0
@@ -89,8 +94,8 @@ def _difference(a: Arm, b: Arm, pairs: Pairs) -> dict[str, Any]:
         "ci95": gap["ci95"],
         "questions": len(pairs),
         "episodes": episodes,
-        "score_a": a.mean(guides, [pair[0].score for pair in pairs])["score"],
-        "score_b": a.mean(guides, [pair[1].score for pair in pairs])["score"],
+        "score_a": guide.mean(guides, [pair[0].score for pair in pairs])["score"],
+        "score_b": guide.mean(guides, [pair[1].score for pair in pairs])["score"],
         "only_a": only_a,
         "only_b": only_b,
         "mcnemar_p": mcnemar_p,

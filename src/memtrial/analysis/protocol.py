@@ -1,5 +1,6 @@
 """The ways in which runs were made differently, read from their config.yaml."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -33,6 +34,12 @@ def questions_held(run: RunFolder) -> int:
 def protocols(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
     """For each part of the protocol, a description a run. Two are equal unless the runs are known to differ."""
     facets = [_facets(run) for run in runs]
+    judges = [run.config["judge"] for run in runs]
+    if len({judge.get("model") for judge in judges}) == 1 and any(judge.get("stated", True) for judge in judges):
+        # A file names its judge's model and not its prompt, so that judge may well be the one of the other runs.
+        for facet, judge in zip(facets, judges, strict=True):
+            if not judge.get("stated", True):
+                facet["judge"] = (NOT_STATED, {})
     return {part: _described([facet[part] for facet in facets]) for part in facets[0]}
 
 
@@ -44,6 +51,19 @@ def unknowns(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
     """The parts that may differ, because an imported file does not state them."""
     known = differences(runs)
     return {part: values for part, values in protocols(runs).items() if NOT_STATED in values and part not in known}
+
+
+def factors(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
+    """As `differences`, but a part whose name and options make a grid of their own gives a factor for each."""
+    facets = [_facets(run) for run in runs]
+    found: dict[str, list[str]] = {}
+    for part, values in differences(runs).items():
+        names, settings = zip(*(facet[part] for facet in facets), strict=True)
+        options = {f"{part}.{key}": [str(own.get(key)) for own in settings] for key in settings[0]}
+        varying = {key: levels for key, levels in {part: list(names), **options}.items() if len(set(levels)) > 1}
+        is_grid = len(varying) > 1 and len(set(values)) == math.prod(len(set(levels)) for levels in varying.values())
+        found |= varying if is_grid else {part: values}
+    return found
 
 
 def _facets(run: RunFolder) -> dict[str, Facet]:

@@ -1,8 +1,10 @@
 """A run's scored questions, alone or lined up with those of other runs."""
 
+import shlex
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from memtrial.analysis.competencies import question_weights
@@ -42,6 +44,12 @@ class Arm:
     def dataset(self) -> dict[str, Any]:
         return dict(self.runs[0].config["dataset"])
 
+    @cached_property
+    def authority(self) -> tuple[bool, bool]:
+        """How far its episodes and categories can be trusted: they are the dataset's, or at least it has episodes."""
+        joined = bool(self.dataset.keys() & {"sha256", "questions_from"})
+        return joined, len({row.answer.episode for row in self.rows}) > 1
+
     def mean(self, rows: Sequence[Scored], values: Sequence[float] | None = None) -> dict[str, Any]:
         """Of the rows' scores, or of a value for each, weighted as the run's own score is and with its interval."""
         return mean_with_interval(
@@ -75,6 +83,10 @@ def pooled(label: str, arms: Sequence[Arm]) -> Arm:
     return Arm(label, tuple(run for arm in arms for run in arm.runs), rows)
 
 
+def judging_command(run: RunFolder) -> str:
+    return f"memtrial run system=recorded system.path={shlex.quote(str(run.path))} judge=NAME"
+
+
 class NothingSharedError(UsageError):
     """Runs that cannot be paired."""
 
@@ -84,8 +96,7 @@ def lined_up(arms: Sequence[Arm]) -> list[tuple[Scored, ...]]:
     for arm in arms:
         if not arm.rows:
             raise NothingSharedError(
-                f"{arm.label} has no scored question. To judge its answers: "
-                f"memtrial run system=recorded system.path={arm.runs[0].path} judge=NAME"
+                f"{arm.label} has no scored question. To judge its answers: {judging_command(arm.runs[0])}"
             )
     first = arms[0]
     partners = [_partners(first, arm) for arm in arms[1:]]
@@ -103,7 +114,12 @@ def lined_up(arms: Sequence[Arm]) -> list[tuple[Scored, ...]]:
 def _partners(first: Arm, other: Arm) -> dict[int, Scored]:
     if first.dataset.get("sha256") and first.dataset["sha256"] == other.dataset.get("sha256"):
         by_id = {row.answer.id: row for row in other.rows}
-        return {index: by_id[row.answer.id] for index, row in enumerate(first.rows) if row.answer.id in by_id}
+        # One file can still give other questions or golds under an id, as when other columns of it are read.
+        return {
+            index: partner
+            for index, row in enumerate(first.rows)
+            if (partner := by_id.get(row.answer.id)) and same_question(row.answer, partner.answer)
+        }
     found: dict[int, Scored] = {}
     slots = [row.answer for row in first.rows]
     for row, index in zip(other.rows, match([row.answer for row in other.rows], slots), strict=True):

@@ -1,16 +1,18 @@
 import json
 import re
+import shlex
 import tempfile
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from memtrial.analysis.agreement import across_judges, corrected_score, error_rates
 from memtrial.analysis.audit import audit
-from memtrial.analysis.scored import arm_of, lined_up
+from memtrial.analysis.scored import NothingSharedError, arm_of, lined_up
 from memtrial.console import counted, say, warn
 from memtrial.errors import DONE, INCOMPLETE, UsageError
 from memtrial.render import audits, listing, terminal
@@ -67,6 +69,11 @@ def _check_flags(options: Namespace, names: list[str], settings: list[str]) -> N
 
 def _findings(options: Namespace, runs: list[RunFolder], others: list[RunFolder]) -> int:
     everything = list({run.path.resolve(): run for run in (*others, *runs)}.values())
+    for run, other in product(runs, others):
+        try:
+            lined_up([arm_of(run), arm_of(other)])
+        except NothingSharedError:
+            warn(f"{other.label} shares no scored question with {run.label}, so is not set against it.")
     found = {run: audit(run, everything) for run in runs}
     if options.json:
         print(json.dumps({run.label: list(map(asdict, findings)) for run, findings in found.items()}, indent=2))
@@ -99,6 +106,7 @@ def _rejudge(options: Namespace, runs: list[RunFolder], settings: list[str]) -> 
     if judged := all(arm.rows for arm in stored):
         lined_up(stored)  # runs that cannot be ranked are refused before anything is spent
     judgings = rejudging.plan(runs, settings, out)
+    rejudging.require_shared_questions(judgings)
     if _only_estimate(options, judgings):
         return DONE
     if not rejudging.carry_out(judgings):
@@ -116,7 +124,7 @@ def _by_hand(options: Namespace, run: RunFolder) -> int:
     if options.sample:
         count = labels.write_sheet(arm, options.sample, options.seed or 0, options.out)
         say(f"Wrote {counted(count, 'answer')} to {options.out}. Put correct or wrong in the column `label`, then run:")
-        say(f"  memtrial audit {run.path} --labels {options.out}")
+        say(f"  memtrial audit {shlex.quote(str(run.path))} --labels {shlex.quote(str(options.out))}")
         return DONE
     given, blank = labels.read_sheet(arm, options.labels)
     if blank:

@@ -18,7 +18,9 @@ def main(options: Namespace) -> int:
         if len(runs) < 2:
             raise UsageError(f"{runs[0].path} is one run. Name another to compare it with.")
         result = compare(runs)
-        cautions, caveats = list(comparison.cautions(result)), wording.caveats(runs)
+        if options.fail_if_worse and "difference" not in result:
+            raise UsageError("These are trials of one config, so --fail-if-worse has nothing to hold them against.")
+        cautions, caveats = list(comparison.cautions(result)), wording.subset_notes(runs) + wording.caveats(runs)
     if options.json:
         print(json.dumps({**result, "warnings": cautions + caveats}, indent=2))
         for caution in cautions:
@@ -38,7 +40,7 @@ def main(options: Namespace) -> int:
     if better := worse_than(result):
         say(f"{result['a']} is significantly worse than {', '.join(better)}.")
         return MISMATCH
-    if runs[0].metrics["failed"]:
-        say(f"{runs[0].label} is incomplete, and its failed questions could hide a drop. Finish it first.")
+    if unfinished := [run for run in runs if run.label in result["runs_of_a"] and run.metrics["failed"]]:
+        say(f"{unfinished[0].label} is incomplete, and its failed questions could hide a drop. Finish it first.")
         return INCOMPLETE
     return DONE

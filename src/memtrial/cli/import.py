@@ -44,7 +44,7 @@ def _claim(typed: str) -> Stated:
     found = re.fullmatch(r"\s*(\d{1,3}(?:[.,]\d+)?)\s*%?\s*(?:=(.+))?", typed)
     if not found or (percent := Decimal(found[1].replace(",", "."))) > 100:
         raise UsageError(f"--claim takes a score in percent and perhaps its source, as in 92.5=README, not {typed!r}.")
-    return Stated(source=found[2] or "--claim", percent=percent)
+    return Stated(source=found[2] or "--claim", percent=percent, measure=None)
 
 
 def _folders(files: list[ResultFile], cutoff: str | None, out: Path) -> dict[Path, list[ResultFile]]:

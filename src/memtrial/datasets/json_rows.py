@@ -40,7 +40,8 @@ def json_rows(path: Path) -> Iterator[Any]:
         except ijson.JSONError as error:
             said = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else str(error)
             reason = " ".join(said.replace("(right here) ------^", "").split())
-            raise UsageError(f"{path}, row {rows + 1}: not valid JSON ({reason}).") from None
+            fix = "It was cut short: get it again." if "EOF" in reason else "Mend it, or get the file again."
+            raise UsageError(f"{path}, row {rows + 1}: not valid JSON ({reason}). {fix}") from None
 
 
 def _values(events: Iterable[tuple[str, Any]], at_depth: int) -> Iterator[Any]:

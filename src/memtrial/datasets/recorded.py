@@ -14,8 +14,8 @@ from memtrial.analysis.matching import match, same_gold, same_wording
 from memtrial.analysis.protocol import MISSING_ROW
 from memtrial.datasets.base import Dataset
 from memtrial.errors import UsageError
-from memtrial.records import Answer, Episode, History, Question, Recalled
-from memtrial.run_folder import ANSWERS, RunFolder
+from memtrial.records import Answer, Episode, History, Question
+from memtrial.run_folder import ANSWERS, CONTEXTS, RunFolder
 
 CHOICE = ("limit", "sample", "sample_seed")
 
@@ -46,9 +46,15 @@ class RecordedQuestions(Dataset):
         mended = corrections(answers) if self.corrected else {}
         return {a.id: _with_golds(a, a, (mended[a.id],)) if a.id in mended else a for a in answers}
 
-    def recalled(self, question: Question) -> Recalled:
-        a = self.answers[question.id]
-        return Recalled(a.status, (), a.answer, a.model, a.cut_off, a.prompt_tokens, a.completion_tokens)
+    @cached_property
+    def contexts(self) -> dict[str, dict[str, Any]]:
+        """Each episode's line of contexts.jsonl, if that file is at hand."""
+        lines = self.source.context_lines() if (self.source.path / CONTEXTS).is_file() else ()
+        return {line["episode"]: line for line in lines}
+
+    def answer_to(self, question: Question) -> Answer:
+        answer = self.answers[question.id]
+        return answer if answer.episode in self.contexts else replace(answer, context=None)
 
     def read(self) -> Iterator[Episode]:
         by_episode = defaultdict(list)
@@ -84,6 +90,7 @@ def _asked_in(dataset: Dataset, answers: Sequence[Answer]) -> list[Answer]:
     for place, answer in sorted(found.items()):
         question = questions[place]
         labels = {name: getattr(question, name) for name in ("id", "episode", "cluster", "category", "question")}
+        labels["context"] = answer.context if answer.episode == question.episode else None  # numbered by episode
         asked.append(_with_golds(replace(answer, grading=question.grading, **labels), answer, question.golds))
     return asked
 

@@ -1,27 +1,17 @@
-"""eval_results.json, the LoCoMo community's format. Key order and arithmetic are part of its bytes."""
+"""Writes eval_results.json, the LoCoMo community's format. Key order and arithmetic are part of its bytes."""
 
 import json
 import statistics
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from memtrial.errors import UsageError
-from memtrial.files import read_text, write_text
+from memtrial.files import write_text
 from memtrial.records import LOCOMO_CATEGORIES
 from memtrial.run_folder import RunFolder
 
 _CATEGORY_NUMBERS = {name: number for number, name in LOCOMO_CATEGORIES.items()}
-
-
-@dataclass(frozen=True)
-class Published:
-    """What cannot be recomputed: the answers, the verdicts and a little metadata."""
-
-    answers: dict[str, str]
-    verdicts: dict[str, list[bool]]
-    settings: dict[str, Any]
 
 
 def category_number(name: str) -> str:
@@ -32,25 +22,6 @@ def why_not(run: RunFolder) -> str | None:
     if not run.metrics["complete"]:
         return "the run is incomplete, and this format has no way to mark a failure"
     return "the verdicts are not yes or no" if run.metrics["majority_vote"] is None else None
-
-
-def read(path: Path) -> Published:
-    document = json.loads(read_text(path))
-    rows = [row for group in document["detailed_results"].values() for row in group]
-    stated = document["metadata"]
-    prompt, provider = stated["answer_prompt"], {"base_url": stated["base_url"]}
-    settings = {
-        "model": {"name": stated["answer_model"]},
-        "prompt": {"name": prompt.removeprefix("answer_prompt_"), "key": f"online_api.default.{prompt}"},
-        "provider": provider,
-        "judge": {"name": "locomo", "model": stated["judge_model"], "repeats": stated["num_runs"]},
-        "stated_tokens": {name: stated[f"total_{name}"] for name in ("prompt_tokens", "completion_tokens")},
-    }
-    return Published(
-        {row["question_id"]: row["generated_answer"] for row in rows},
-        {row["question_id"]: list(row["llm_judgments"].values()) for row in rows},
-        settings,
-    )
 
 
 def export(run: RunFolder, file: Path) -> None:

@@ -1,48 +1,14 @@
-"""MASBench's result file, results/memory/SYSTEM_SPLIT_TIME.json: one system on one split."""
+"""Writes MASBench's result file, results/memory/SYSTEM_SPLIT_TIME.json: one system on one split."""
 
-import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from memtrial.analysis.metrics import question_frame
 from memtrial.errors import UsageError
-from memtrial.files import read_text, write_json
-from memtrial.records import OK, Answer, Score
+from memtrial.files import write_json
+from memtrial.records import OK
 from memtrial.run_folder import RunFolder
 from memtrial.subtasks import SPLITS, SUBTASKS
-
-_CONFLICT_CONTEXTS = 4  # its eight episodes are these contexts twice over, for FC-MH and then FC-SH
-
-
-class Result(NamedTuple):
-    split: str
-    answers: list[Answer]
-    scores: list[Score]  # as stored
-    seconds: float
-    stated_overall: float
-
-
-def place_of(split: str, session: int, position: int) -> dict[str, Any]:
-    """The id, episode and cluster of a row."""
-    context = (session - 1) % _CONFLICT_CONTEXTS + 1 if split == "Conflict_Resolution" else session
-    return {"id": f"{split}_q{position}", "episode": f"{split}_{session}", "cluster": f"{split}_{context}"}
-
-
-def read(path: Path) -> Result:
-    document = json.loads(read_text(path))
-    split, answers, scores = document["split"], [], []
-    for position, row in enumerate(document["results"]):
-        answer = Answer(
-            **place_of(split, int(row["session_id"]), position),
-            category=row["subtask"],
-            question=row["question"],
-            golds=tuple(row["gold_answer"]),
-            answer="\n".join(row["system_answer"]),
-            status=OK,
-        )
-        answers.append(answer)
-        scores.append(Score(answer.id, 0, float(row["score"]), OK))
-    return Result(split, answers, scores, document["total_runtime_sec"], document["overall"])
 
 
 def export(run: RunFolder, file: Path) -> None:

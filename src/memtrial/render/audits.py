@@ -12,6 +12,7 @@ from memtrial.run_folder import RunFolder
 Result = dict[str, Any]
 _CHANGES = {
     "reversed": "{a} moves ahead of {b}",
+    "swapped": "{a} and {b} change places, and still cannot be told apart",
     "tied": "{a} and {b} can no longer be told apart",
     "separated": "{a} comes clear of {b}",
 }
@@ -61,8 +62,13 @@ def calibration(by_judge: dict[str, Result]) -> Table:
 def rejudged_sentences(result: Result) -> Iterator[str]:
     first, *others = result["judges"]
     if others and result["judges"][first]["pairs"]:
-        reversed_ = any(change["change"] == "reversed" for change in result["changes"])
-        yield "The ranking depends on the judging." if reversed_ else "The order of the runs holds under every judging."
+        kinds = {change["change"] for change in result["changes"]}
+        if "reversed" in kinds:
+            yield "The ranking depends on the judging."
+        elif "swapped" in kinds:
+            yield "The order of the runs holds under every judging, except among runs that cannot be told apart."
+        else:
+            yield "The order of the runs holds under every judging."
         for change in result["changes"]:
             yield f"With {change['judge']}, {_CHANGES[change['change']].format(**change)}."
     else:

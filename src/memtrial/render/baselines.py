@@ -14,11 +14,13 @@ from memtrial.run_folder import RunFolder
 def tables(
     overall: Table, runs: Sequence[RunFolder], baseline: RunFolder, pairs: Sequence[dict[str, Any] | None]
 ) -> list[Table]:
-    """`pairs` has one for each run, and None for the baseline itself."""
+    """`pairs` has one for each run, and None for the baseline itself and for a run that shares nothing with it."""
     notes = [f"A difference is in points, from {baseline.label}, on the questions that both scored."]
-    for run in runs:
+    for run, pair in zip(runs, pairs, strict=True):
         parts = [*protocol.differences([run, baseline]), *protocol.unknowns([run, baseline])]
-        if run is not baseline and len(parts) > 1:
+        if not pair and run is not baseline:
+            notes.append(f"{run.label} shares no scored question with it.")
+        elif pair and len(parts) > 1:
             notes.append(f"{run.label} differs from it, or may, in more than one way: {', '.join(parts)}.")
     added = [[gap(pair), gap_interval(pair), f"{pair['questions']:,}"] if pair else [MISSING] * 3 for pair in pairs]
     widened = replace(

@@ -8,7 +8,7 @@ from memtrial.console import counted
 from memtrial.render.table import MISSING, Table, percent, span
 
 Result = dict[str, Any]
-_DETECTABLE = "The smallest gap that these questions could detect is"
+_DETECTABLE = "The smallest gap that these questions could reliably detect is"
 _CLUSTERED = "Intervals are 95%, clustered by episode."
 
 
@@ -52,11 +52,30 @@ def cautions(result: Result) -> Iterator[str]:
         yield f"The protocols differ in more than one way ({', '.join(differing)}), so {so}."
     if unknown and len(differing) + len(unknown) > 1:
         yield f"Not known to be like for like: a run does not state its {', '.join(unknown)}."
-    if "ranking" not in result and any((unpaired := result.get("unpaired", {})).values()):
-        sizes = (f"{result['questions'] + unpaired[side]:,} in {result[side]}" for side in "ab")
-        yield f"This is a subset: {result['questions']:,} scored questions are shared, of {' and '.join(sizes)}."
-    if result.get("ci95", {}).get("unit") == "question":
-        yield "The questions are of one episode, so the interval holds for that episode only."
+    if "dataset" in differing:
+        yield "The runs read different data. A question with the same words and gold may have had another history."
+    for run, count in result["altered_rows"].items():
+        yield f"{run} was imported with {counted(count, 'altered row')}, whose question or gold is not the dataset's."
+    if "difference" in result:
+        yield from _on_pairing(result)
+
+
+def _on_pairing(result: Result) -> Iterator[str]:
+    if "ranking" in result:
+        shared, interval = result["shared_questions"], result["ranking"][0]["ci95"]
+        scored = {row["run"]: row["scored"] for row in result["ranking"]}
+    else:
+        shared, interval = result["questions"], result["ci95"]
+        scored = {result[side]: shared + result["unpaired"][side] for side in "ab"}
+    if max(scored.values()) > shared:
+        sizes = " and ".join(f"{count:,} in {run}" for run, count in scored.items())
+        yield f"This is a subset: {shared:,} scored questions are shared, of {sizes}."
+    if blind := result["paired_by_id_alone"]:
+        yield f"A run lacks the text of {counted(blind, 'question')}, so only their ids say that they are the same."
+    if interval["unit"] == "question":
+        yield "The questions are of one episode, or name none, so the interval holds for that episode only."
+    if "ranking" not in result and result["se"] == 0 and result["difference"]:
+        yield "The gap is the same throughout, so its interval has no width, and McNemar's test decides instead."
 
 
 def tables(result: Result) -> Iterator[Table]:

@@ -5,9 +5,11 @@ from typing import Any
 
 from memtrial.analysis.claims import MEASURES
 from memtrial.analysis.protocol import questions_held
+from memtrial.analysis.scored import judging_command
 from memtrial.console import counted
 from memtrial.render import wording
-from memtrial.render.table import MISSING, Table, percent, span
+from memtrial.render.audits import rate
+from memtrial.render.table import MISSING, Table, percent
 from memtrial.run_folder import RunFolder
 
 _FAULTS = {
@@ -28,16 +30,20 @@ def headline(run: RunFolder) -> str:
     if missing := imported["rows"]["missing"]:
         extent = f"a subset, {held:,} of {held + missing:,} questions"
     if metrics["score"] is None:
-        return (
-            f"{run.label} has answers and no verdicts for {extent}. To judge them: "
-            f"memtrial run system=recorded system.path={run.path} judge=NAME"
-        )
-    interval = "" if metrics["se"] is None else f" (95% interval {span(metrics['ci95'])})"
-    recount = f"The rows of {run.label} give {metrics['score']:.2%}{interval} on {extent}."
-    if unmet := [claim for claim in imported["claims"] if not claim["holds"]]:
-        values = " or ".join(dict.fromkeys(f"{claim['value']:.2%}" for claim in unmet))
-        return f"{recount} They do not give the claimed {values}."
-    return f"{recount} {'That agrees with what is claimed.' if imported['claims'] else 'The file states no score.'}"
+        return f"{run.label} has answers and no verdicts for {extent}. To judge them: {judging_command(run)}"
+    if metrics["scored"] < held:
+        extent = f"the {metrics['scored']:,} that have a score, of {extent}"
+    sentences = [f"The rows of {run.label} give {rate(metrics)} on {extent}.", _on_claims(imported["claims"])]
+    if faults := [f"{count:,} {kind}" for kind, count in imported["rows"].items() if count and kind != "missing"]:
+        sentences.append(f"Rows that are not sound: {', '.join(faults)}.")
+    return " ".join(sentences)
+
+
+def _on_claims(claims: Sequence[dict[str, Any]]) -> str:
+    checked = [claim for claim in claims if claim["recount"] is not None]
+    if unmet := dict.fromkeys(f"{claim['value']:.2%}" for claim in checked if not claim["holds"]):
+        return f"They do not give the claimed {' or '.join(unmet)}."
+    return "That agrees with what is claimed." if checked else "There is no claim to set beside it."
 
 
 def claim_cells(claim: dict[str, Any]) -> list[str]:
@@ -67,7 +73,7 @@ def rows(run: RunFolder, ids: Mapping[str, Sequence[str]]) -> Table:
     notes = []
     if apart["score"] is not None and apart["questions"] < wrong["questions"]:
         notes.append(
-            f"With these questions set apart the mean is {apart['score']:.2%} of {apart['questions']:,}. "
+            f"With these questions set apart the score is {apart['score']:.2%} of {apart['questions']:,}. "
             f"With them counted as wrong it is {wrong['score']:.2%} of {wrong['questions']:,}."
         )
     if missing := run.config["dataset"].get("missing_splits"):

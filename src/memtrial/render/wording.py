@@ -54,6 +54,11 @@ def label_of(run: RunFolder) -> str:
     return f"{run.label} ({'; '.join(marks)})" if marks else run.label
 
 
+def subset_notes(runs: Sequence[RunFolder]) -> list[str]:
+    marked = [label_of(run) for run in runs if any(mark.startswith("subset") for mark in marks_of(run))]
+    return [f"Not on the whole benchmark: {_listed(marked)}."] if marked else []
+
+
 def caption(subject: str, runs: Sequence[RunFolder], sizes: Sequence[int] = ()) -> str:
     listed = _listed((f"{size:,}" for size in sizes or [run.metrics["questions"] for run in runs]), " or ")
     return (

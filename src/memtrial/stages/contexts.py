@@ -31,8 +31,11 @@ class Asked:
     question: Question
     context: Context | Outcome[str]
     new_characters: int = 0  # of context that no earlier question holds in memory
+    recorded: Answer | None = None  # by an earlier run, and kept whole
 
     def answered(self, outcome: Outcome[str]) -> Answer:
+        if self.recorded:
+            return self.recorded
         question, context, reply = self.question, self.context, outcome.reply
         answer = Answer(
             id=question.id,
@@ -65,6 +68,9 @@ class Asked:
 def questions_in_context(
     run: Run, contexts_file: IO[bytes] | None = None, from_agent: Mapping[str, Recalled] | None = None
 ) -> Iterator[Asked]:
+    if isinstance(run.dataset, RecordedQuestions):
+        yield from _as_recorded(run, run.dataset, contexts_file)
+        return
     for episode in run.dataset.episodes(run.shard, run.shards):
         recall, shelf = _recall(run, episode, from_agent or {}), _Shelf()
         previous, context = None, None
@@ -85,9 +91,17 @@ def questions_in_context(
             contexts_file.write(json_line(line))
 
 
+def _as_recorded(run: Run, dataset: RecordedQuestions, contexts_file: IO[bytes] | None) -> Iterator[Asked]:
+    for episode in dataset.episodes(run.shard, run.shards):
+        for question in episode.questions:
+            answer = dataset.answer_to(question)
+            yield Asked(episode.id, episode.cluster, question, Outcome(answer.status, answer.answer), recorded=answer)
+        if contexts_file:
+            empty = {"episode": episode.id, "passages": [], "contexts": []}
+            contexts_file.write(json_line(dataset.contexts.get(episode.id, empty)))
+
+
 def _recall(run: Run, episode: Episode, from_agent: Mapping[str, Recalled]) -> Callable[[Question], Recalled]:
-    if isinstance(run.dataset, RecordedQuestions):
-        return run.dataset.recalled
     if not isinstance(run.system, Builtin):
         return lambda question: from_agent[question.id]
     passages_for = run.system.contexts(episode)

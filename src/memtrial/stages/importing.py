@@ -1,6 +1,5 @@
 """Someone's result files in; a run folder, recounted from their rows, out."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,12 +7,13 @@ from typing import Any
 
 from memtrial.analysis.claims import Stated
 from memtrial.analysis.protocol import NOT_STATED
-from memtrial.analysis.scored import arm_of
+from memtrial.analysis.scored import Scored, arm_of
 from memtrial.config.study import known_file
 from memtrial.console import counted
 from memtrial.errors import UsageError
 from memtrial.formats.imported.base import ResultFile
-from memtrial.formats.imported.joining import Joined, join, rows_of
+from memtrial.formats.imported.joining import Joined, join
+from memtrial.formats.imported.naming import rows_of
 from memtrial.run_folder import ANSWERS, CONTEXTS, SCORES, RunFolder, rebuilding
 from memtrial.stages.aggregate import aggregate
 from memtrial.stages.import_dataset import Source, source_of
@@ -54,6 +54,7 @@ def import_run(files: Sequence[ResultFile], out: Path, told: Told) -> Joined:
         (folder.path / CONTEXTS).touch()
         folder.write_records(ANSWERS, joined.answers)
         folder.write_records(SCORES, joined.scores)
+        folder.write_config(settings)  # by which the recount weighs the questions
         folder.write_usage("import", {"calls": 0})
         aggregate(settings | {"imported": _account(files, told, source, joined, folder, dataset)}, folder)
     return joined
@@ -71,6 +72,11 @@ def _stated_settings(files: Sequence[ResultFile], told: Told) -> dict[str, dict[
                     )
         if known := known_file(file.sha256):
             settings.setdefault("system", {})["name"] = known.system
+    if len(repeats := {file.repeats for file in files} - {0}) > 1:
+        raise UsageError(
+            f"These files are not one run: one has {counted(min(repeats), 'verdict')} a question, and another "
+            f"{max(repeats)}. Import each by itself."
+        )
     for group, options in told.settings.items():
         settings[group] = settings.get(group, {}) | options
     return settings
@@ -80,7 +86,7 @@ def _account(
     files: Sequence[ResultFile], told: Told, source: Source, joined: Joined, folder: RunFolder, dataset: dict[str, Any]
 ) -> dict[str, Any]:
     """The `imported` section of config.yaml: where the run came from, what was claimed, and what the rows show."""
-    rows = arm_of(folder).rows
+    arm = arm_of(folder)
     distinct = list({file.sha256: file for file in files}.values())
     known = [entry for file in distinct if (entry := known_file(file.sha256))]
     # The header of one part of a run says nothing of the whole, unless it names its split.
@@ -90,20 +96,29 @@ def _account(
     counts = {kind: len(ids) for kind, ids in joined.faults.items()}
     counts["missing"] += dataset.get("missing_questions", 0)
     unsound = {id for ids in joined.faults.values() for id in ids}
-    sound = [row.score for row in rows if row.answer.id not in unsound]
+    sound = [row for row in arm.rows if row.answer.id not in unsound]
+    scores = {row.answer.id: row.score for row in sound}
+    with_zeros = arm.mean([Scored(answer, (scores.get(answer.id, 0),)) for answer in joined.answers])["score"]
     questions = len(joined.answers) + dataset.get("missing_questions", 0)
     notes = [note for file in distinct for note in file.notes] + [note for entry in known for note in entry.notes]
     if joined.adversarial:
         notes.append(f"Left out, as LoCoMo's protocol has it: {counted(joined.adversarial, 'row')} of category 5.")
+    if len(layouts := {file.layout for file in files if file.repeats}) > 1:
+        notes.append(
+            f"The verdicts are from files of several layouts ({', '.join(sorted(layouts))}), so may be of several runs."
+        )
     if len(headers) > 1 and not all(claim.split for file in headers for claim in file.claims):
         notes.append("Each header states a score for its own file only, so none is set against the whole.")
     return {
         "layouts": list(dict.fromkeys(file.layout for file in files)),
         "sha256": [file.sha256 for file in distinct],
         "joined": source.questions is not None,
-        "claims": [claim.checked(rows) for claim in claims],
+        "claims": [claim.checked(arm) for claim in claims],
         "rows": counts,
-        "set_apart": {"score": math.fsum(sound) / len(sound) if sound else None, "questions": len(sound)},
-        "counted_wrong": {"score": math.fsum(sound) / questions if rows else None, "questions": questions},
+        "set_apart": {"score": arm.mean(sound)["score"], "questions": len(sound)},
+        "counted_wrong": {
+            "score": with_zeros * (len(joined.answers) / questions) if arm.rows else None,
+            "questions": questions,
+        },
         "notes": source.notes + notes,
     }

@@ -8,7 +8,7 @@ from memtrial.config.run import Run
 from memtrial.config.study import LocomoStudy
 from memtrial.console import say
 from memtrial.files import replacing
-from memtrial.formats import eval_results
+from memtrial.formats.imported import community
 from memtrial.llm.messages import Outcome
 from memtrial.llm.money import Allowance
 from memtrial.pins import Pin
@@ -41,19 +41,19 @@ def rebuild(name: str, study: LocomoStudy, out: Path) -> None:
 
 def _recount(run: Run, pin: Pin, origin: dict[str, str], out: Path) -> None:
     """Questions, golds and contexts come from the dataset; only answers and verdicts from the file."""
-    published = eval_results.read(pin.locate())
+    lines, stated = community.published(pin.locate())
     own = run.answer_settings()
-    settings = {"dataset": own["dataset"], "system": own["system"], **published.settings}
+    settings = {"dataset": own["dataset"], "system": own["system"], **stated}
     with rebuilding(out) as folder:
         with replacing(folder.path / CONTEXTS) as contexts:
             answers = [
-                asked.answered(Outcome(OK, published.answers[asked.question.id]))
+                asked.answered(Outcome(OK, lines[asked.question.id].answer.answer))
                 for asked in questions_in_context(run, contexts)
             ]
         scores = [
-            Score(answer.id, repeat, float(verdict), OK)
+            Score(answer.id, repeat, verdict, OK)
             for answer in answers
-            for repeat, verdict in enumerate(published.verdicts[answer.id])
+            for repeat, verdict in enumerate(lines[answer.id].verdicts)
         ]
         folder.write_records(ANSWERS, answers)
         folder.write_records(SCORES, scores)

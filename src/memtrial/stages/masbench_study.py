@@ -12,7 +12,7 @@ from memtrial.analysis.metrics import compute_metrics
 from memtrial.config.study import MasbenchRow, MasbenchStudy
 from memtrial.console import say
 from memtrial.files import write_json, write_text
-from memtrial.formats import masbench
+from memtrial.formats.imported import masbench
 from memtrial.records import Answer, Score
 from memtrial.render import markdown
 from memtrial.render.competency_tables import columns
@@ -67,13 +67,13 @@ def rebuild(study: MasbenchStudy, out: Path) -> list[str]:
     return ["findings.json", "notes.md", *beside, *write_runtime_figure(runtimes, out)]
 
 
-def _read(study: MasbenchStudy, files: dict[str, str]) -> list[masbench.Result]:
+def _read(study: MasbenchStudy, files: dict[str, str]) -> list[masbench.Published]:
     """In the order of the splits. Of two files of one split, the later in `files` counts."""
-    by_split = {result.split: result for result in (masbench.read(pin.locate()) for pin in study.pins(files))}
+    by_split = {result.split: result for result in (masbench.published(pin.locate()) for pin in study.pins(files))}
     return [by_split[split] for split in SPLITS if split in by_split]
 
 
-def _pooled(results: Sequence[masbench.Result]) -> tuple[list[Answer], list[Score]]:
+def _pooled(results: Sequence[masbench.Published]) -> tuple[list[Answer], list[Score]]:
     return [a for result in results for a in result.answers], [s for result in results for s in result.scores]
 
 

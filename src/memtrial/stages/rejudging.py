@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memtrial.analysis.answer_key import named_pin
+from memtrial.analysis.scored import Arm, Scored, lined_up
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments, literal
 from memtrial.config.run import Run
 from memtrial.console import counted, say
+from memtrial.datasets.recorded import RecordedQuestions
 from memtrial.errors import UsageError
 from memtrial.formats.imported import read_results
 from memtrial.formats.imported.base import Line
 from memtrial.llm.money import Allowance
+from memtrial.records import OK
 from memtrial.run_folder import RunFolder, check_destination
 from memtrial.stages.estimate import NO_REPLY_FILES, estimate
 from memtrial.stages.execute import bill, execute
@@ -58,6 +61,19 @@ def plan(sources: Sequence[RunFolder], arguments: list[str], out: Path) -> list[
         raise UsageError("budget covers all the judging, so it takes one value.")
     check_runs([judging.run for judging in judgings])
     return judgings
+
+
+def require_shared_questions(judgings: Sequence[Judging]) -> None:
+    """Of what is about to be judged, which may be a sample, or answers that have no verdicts yet."""
+    for judge in dict.fromkeys(judging.judge for judging in judgings):
+        lined_up([_as_if_judged(judging) for judging in judgings if judging.judge == judge])
+
+
+def _as_if_judged(judging: Judging) -> Arm:
+    dataset = judging.run.dataset
+    assert isinstance(dataset, RecordedQuestions)
+    answers = (dataset.answers[entry.id] for entry in dataset.chosen)
+    return Arm(judging.folder.label, (dataset.source,), [Scored(a, (0,)) for a in answers if a.status == OK])
 
 
 def cost_of(judgings: Sequence[Judging]) -> str:

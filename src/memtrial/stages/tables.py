@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from memtrial.analysis.paired import compare_pair
-from memtrial.analysis.scored import arm_of
+from memtrial.analysis.scored import NothingSharedError, arm_of
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of, write_text
 from memtrial.render import baselines, latex, markdown, run_tables
@@ -52,7 +53,16 @@ def with_baseline(tables: dict[str, Table], runs: Sequence[RunFolder], path: Pat
         _ = run.config  # refuses what is not a run folder
         require_intact(run)
     reference = arm_of(baseline)
-    pairs = [None if run is baseline else compare_pair(run, reference) for run in runs]
+    pairs: list[dict[str, Any] | None] = []
+    refusal = None
+    for run in runs:
+        try:
+            pairs.append(None if run is baseline else compare_pair(run, reference))
+        except NothingSharedError as error:
+            pairs.append(None)
+            refusal = error
+    if refusal and not any(pairs):
+        raise refusal
     return {table.name: table for table in baselines.tables(tables["overall"], runs, baseline, pairs)}
 
 

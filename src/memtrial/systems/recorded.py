@@ -9,7 +9,7 @@ from pydantic import Field
 from memtrial.analysis.protocol import answering
 from memtrial.errors import UsageError
 from memtrial.files import sha256_of
-from memtrial.run_folder import ANSWERS, RunFolder
+from memtrial.run_folder import ANSWERS, CONTEXTS, RunFolder
 from memtrial.systems.base import System
 
 _HOW_THEY_WERE_MADE = ("system", "model", "prompt", "provider", "context", "trial")
@@ -28,8 +28,10 @@ class Recorded(System):
         return RunFolder(Path(self.path).expanduser())
 
     def check(self) -> None:
-        if self.source.answers and sha256_of(self.source.path / ANSWERS) != self.source.sums.get(ANSWERS):
-            raise UsageError(f"{self.source.path / ANSWERS} was changed after the run. Restore it, or import it.")
+        _ = self.source.answers  # refuses a folder that lacks them
+        for file in (self.source.path / name for name in (ANSWERS, CONTEXTS)):
+            if file.is_file() and sha256_of(file) != self.source.sums.get(file.name):
+                raise UsageError(f"{file} was changed after the run. Restore it, or import it.")
 
     def record(self) -> dict[str, Any]:
         made = answering(self.source)

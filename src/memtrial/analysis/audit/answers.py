@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 
 from memtrial.analysis.answer_key import corrections
 from memtrial.analysis.audit.finding import Finding, examples
-from memtrial.analysis.scored import Arm, Scored
+from memtrial.analysis.scored import Arm, Scored, judging_command
 from memtrial.console import counted
 from memtrial.pins import UnavailableError
 from memtrial.records import Answer
 
+_NOT_JUDGED = "judge_not_run"
 _NOTABLE_SHARE = 0.01
 _NOTABLE_LENGTH_GAP = 0.1
 _FEWEST_FOR_QUARTERS = 20
@@ -22,7 +23,9 @@ def words(row: Scored) -> int:
 def unanswered(arm: Arm) -> Iterator[Finding]:
     run = arm.runs[0]
     metrics = run.metrics
-    if metrics["failed"]:
+    if unjudged := not arm.rows and _NOT_JUDGED in metrics["failures"]:
+        yield Finding("No verdicts", f"To judge its answers: {judging_command(run)}", warning=True)
+    if metrics["failed"] and not unjudged:
         causes = ", ".join(f"{count:,} {status}" for status, count in metrics["failures"].items())
         yield Finding(
             "Failed questions",
@@ -41,6 +44,8 @@ def unanswered(arm: Arm) -> Iterator[Finding]:
         if not (count := sum(map(applies, run.answers))):
             if kind == "empty" or any(answer.model for answer in run.answers):  # only a provider tells of a cut
                 clean.append(kind)
+            elif "imported" in run.config:
+                yield Finding("Answers cut off", "Not checked, as an imported file does not record it.")
             continue
         passes = [row for row in arm.rows if applies(row.answer) and row.passed]
         share = count / len(run.answers)
@@ -57,6 +62,11 @@ def unanswered(arm: Arm) -> Iterator[Finding]:
 
 def faulty_golds(arm: Arm) -> Iterator[Finding]:
     if arm.dataset["name"] != "locomo" or arm.dataset.get("answer_key"):
+        return
+    if not any(row.answer.golds and row.answer.question for row in arm.rows):
+        yield Finding(
+            "Faulty golds", "Not checked, as the run lacks its questions or golds. Import it with its dataset."
+        )
         return
     try:
         faulty = corrections([row.answer for row in arm.rows])

@@ -60,4 +60,7 @@ def against_others(arm: Arm, others: Sequence[Arm]) -> Iterator[Finding]:
                 warning=not beaten or bool(unlike),
             )
     if lacking := [name for system, name in _CONTROLS.items() if system not in seen]:
-        yield Finding("Controls", f"Not set against a {' or '.join(lacking)} control, as none was given.")
+        yield Finding(
+            "Controls",
+            f"Not set against a {' or '.join(lacking)} control, as none was given that shares its questions.",
+        )

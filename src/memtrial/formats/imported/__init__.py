@@ -19,15 +19,8 @@ from memtrial.formats.imported.base import Document, ResultFile
 LARGEST_FILE = 2**30
 # Python writes NaN and Infinity, which JSON lacks. A string that never ends is taken whole, to keep this linear.
 _STRING_OR_NAN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity', re.S)
-_LAYOUTS = (
-    community.eval_results,
-    community.answer_results,
-    mem0.read,
-    by_conversation.zep,
-    by_conversation.memobase,
-    masbench.read,
-    longmemeval.read,
-)
+_NESTED = (community.eval_results, mem0.read, by_conversation.zep, by_conversation.memobase, masbench.read)
+_LAYOUTS = (*_NESTED, community.answer_results, longmemeval.read)
 
 
 def read_results(path: Path, mapping: Mapping[str, str]) -> list[ResultFile]:
@@ -47,6 +40,10 @@ def read_results(path: Path, mapping: Mapping[str, str]) -> list[ResultFile]:
 
 def _recognised(path: Path, file: str, mapping: Mapping[str, str]) -> list[ResultFile]:
     document = _document(path)
+    if document == []:
+        raise UsageError(f"{file} has no rows.")
+    if document and len(document) > 1 and any(read(document[:1], file) for read in _NESTED):
+        raise UsageError(f"{file} holds {len(document)} result files in one. Save each by itself, and name them all.")
     fitting = [found for read in _LAYOUTS if document and not mapping and (found := read(document, file))]
     return fitting[0] if len(fitting) == 1 else [mapped.read(path, document, file, mapping)]
 

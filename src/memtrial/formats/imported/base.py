@@ -19,6 +19,18 @@ _PASSES, _FAILS = (
     ("wrong", "incorrect", "fail", "failed", "no", "n", "false"),
 )
 _NO_VERDICT = ("", "none", "null", "nan", "n/a", "error")
+_FAILED_CALL = "Error: Failed to generate answer"  # what the published LoCoMo script stores as the answer
+_VERDICT_FIELDS = {
+    "score",
+    "grade",
+    "label",
+    "verdict",
+    "correct",
+    "is_correct",
+    "judgment",
+    "llm_score",
+    "autoeval_label",
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,10 @@ class Line:
     answer: Answer
     verdicts: tuple[float | None, ...]
     errored: bool = False
+
+    @property
+    def judged(self) -> bool:
+        return any(verdict is not None for verdict in self.verdicts)
 
 
 @dataclass
@@ -41,6 +57,11 @@ class ResultFile:
     cutoff: str | None = None  # each is a run of its own
     notes: list[str] = field(default_factory=list)
     sha256: str = ""
+
+    @property
+    def repeats(self) -> int:
+        """Verdicts a question, and 0 in a file of answers alone."""
+        return max((len(line.verdicts) for line in self.lines if line.judged), default=0)
 
 
 def read_verdict(value: Any) -> float | None:
@@ -82,9 +103,10 @@ def line(said: str | None, verdicts: tuple[float | None, ...], errored: bool = F
     for name in known.keys() & {"id", "episode", "category"}:  # pandas writes 7 as 7.0 in a column with a gap
         known[name] = re.sub(r"^(\d+)\.0+$", r"\1", known[name].strip())
     blank: dict[str, Any] = {"id": "", "episode": "all", "category": "uncategorized", "question": "", "golds": ()}
-    lost = said is None and all(verdict is None for verdict in verdicts)
+    errored = errored or said in (None, _FAILED_CALL)
+    lost = errored and said in (None, "", _FAILED_CALL) and all(verdict is None for verdict in verdicts)
     answer = Answer(**blank | known, answer=None if lost else said or "", status="error" if lost else OK)
-    return Line(answer, verdicts, errored or said is None)
+    return Line(answer, verdicts, errored)
 
 
 def only_object(document: Document) -> dict[str, Any]:
@@ -99,6 +121,11 @@ def groups_of(value: Any) -> dict[str, list[Any]]:
 def fields_of(rows: Any) -> set[str]:
     listed = rows if isinstance(rows, list) else []
     return {name for row in listed if isinstance(row, dict) for name in lower_keys(row)}
+
+
+def has_other_verdicts(fields: set[str], own: str | None = None) -> bool:
+    """Verdicts under a name that the layout does not have would be lost, so such a file needs a mapping."""
+    return own not in fields and not fields.isdisjoint(_VERDICT_FIELDS)
 
 
 def grouped_rows(groups: dict[str, list[Any]]) -> Iterator[tuple[str, str, Any]]:

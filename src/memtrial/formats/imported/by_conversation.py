@@ -48,6 +48,8 @@ def _read(document: Document, file: str, layout: str, key: str, own: set[str], k
     numbers = {name: int(found[1]) for name in groups if (found := re.fullmatch(key, name))}
     if len(numbers) < len(groups) or not {"question", "answer", *own} <= fields or fields & _TELLING - own:
         return []
+    if base.has_other_verdicts(fields, kind.model_fields["verdict"].alias):
+        return []
     lines = []
     for name, place, raw in base.grouped_rows({name: groups[name] for name in sorted(groups, key=numbers.__getitem__)}):
         with base.at_row(file, place):

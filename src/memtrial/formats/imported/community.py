@@ -1,13 +1,14 @@
 """eval_results.json and answer_results.json, the LoCoMo community's files."""
 
+import json
 import re
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
-
-from pydantic import Field
 
 from memtrial.analysis.claims import Stated
 from memtrial.datasets.rows import Row
+from memtrial.files import read_text
 from memtrial.formats.imported import base
 from memtrial.formats.imported.base import Document, Golds, Line, ResultFile, Said, Verdict
 
@@ -36,7 +37,7 @@ class _Header(Row):
     total_questions: int | None = None
     correct: int | None = None
     accuracy: Decimal | None = None
-    metadata: _Metadata = Field(default_factory=_Metadata)
+    metadata: _Metadata | None = None
 
 
 def eval_results(document: Document, file: str) -> list[ResultFile]:
@@ -49,7 +50,7 @@ def eval_results(document: Document, file: str) -> list[ResultFile]:
     lines = [_line(raw, key.replace("_exp_user_", "_"), file, place) for key, place, raw in base.grouped_rows(groups)]
     with base.at_row(file, "1, the header"):
         header = _Header.model_validate(whole)
-    stated = header.metadata
+    stated = header.metadata or _Metadata()
     settings: dict[str, dict[str, Any]] = {}
     if stated.answer_model:
         settings["model"] = {"name": stated.answer_model}
@@ -66,12 +67,25 @@ def eval_results(document: Document, file: str) -> list[ResultFile]:
     return [ResultFile("eval_results.json", lines, _dataset(lines), settings, claims, header.total_questions)]
 
 
+def published(path: Path) -> tuple[dict[str, Line], dict[str, Any]]:
+    """The rows by id of a study's pinned eval_results.json, and the settings that it takes to write that again."""
+    whole = json.loads(read_text(path))
+    (file,), stated = eval_results([whole], str(path)), whole["metadata"]
+    return {line.answer.id: line for line in file.lines}, {
+        "model": file.settings["model"],
+        "prompt": file.settings["prompt"] | {"key": f"online_api.default.{stated['answer_prompt']}"},
+        "provider": {"base_url": stated["base_url"]},
+        "judge": {"name": "locomo", **file.settings["judge"], "repeats": file.repeats},
+        "stated_tokens": {name: stated[f"total_{name}"] for name in ("prompt_tokens", "completion_tokens")},
+    }
+
+
 def answer_results(document: Document, file: str) -> list[ResultFile]:
     fields = base.fields_of(document)
     if not {"question_id", "golden_answer", "generated_answer", "conversation_id"} <= fields:
         return []
-    if fields & {"score", "grade", "label", "verdict", "correct", "is_correct", "judgment"}:
-        return []  # verdicts under a name that this layout does not have
+    if base.has_other_verdicts(fields, "llm_judgments"):
+        return []
     lines = [_line(raw, None, file, number) for number, raw in enumerate(document, 1)]
     return [ResultFile("answer_results.json", lines, _dataset(lines))]
 

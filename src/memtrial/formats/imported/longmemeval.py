@@ -30,7 +30,8 @@ class _Row(Row):
 
 
 def read(document: Document, file: str) -> list[ResultFile]:
-    if not {"question_id", "hypothesis"} <= base.fields_of(document):
+    fields = base.fields_of(document)
+    if not {"question_id", "hypothesis"} <= fields or base.has_other_verdicts(fields, "autoeval_label"):
         return []
     lines, judges = [], set()
     for number, raw in enumerate(document, 1):

@@ -68,10 +68,13 @@ def _from_table(path: Path, file: str, mapping: Mapping[str, str]) -> Iterator[t
 def _from_records(
     document: Document, file: str, mapping: Mapping[str, str]
 ) -> Iterator[tuple[int | str, dict[str, Any]]]:
-    records = [(place, group, dict(_flat(row))) for group, place, row in _records(document) if isinstance(row, dict)]
+    rows = _records(document)
+    records = [(place, group, dict(_flat(row))) for group, place, row in rows if isinstance(row, dict)]
     seen = list(dict.fromkeys(name for _, _, record in records for name in record))
     if not mapping or not set(mapping.values()) <= set(seen):
         raise _refusal(file, seen, mapping)
+    if stray := [place for _, place, row in rows if row and not isinstance(row, dict)]:
+        raise UsageError(f"{file}, row {stray[0]}: is not a record like the others. Mend it or delete it.")
     for place, group, record in records:
         if any(value not in (None, "") for value in record.values()):
             yield place, {"episode": group} | {name: record.get(column) for name, column in mapping.items()}
@@ -86,8 +89,9 @@ def _records(document: Document) -> list[tuple[str | None, int | str, Any]]:
             choices.append(list(base.grouped_rows(groups)))
         elif value is not whole and (rows := next(iter(groups.values()), value)) and isinstance(rows, list):
             choices.append([(None, number, row) for number, row in enumerate(rows, 1)])
-    found = max(([entry for entry in rows if isinstance(entry[2], dict)] for rows in choices), key=len, default=[])
-    return found or [(None, number, row) for number, row in enumerate(document, 1)]
+    if any(sizes := [sum(isinstance(row, dict) for _, _, row in rows) for rows in choices]):
+        return choices[sizes.index(max(sizes))]
+    return [(None, number, row) for number, row in enumerate(document, 1)]
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
