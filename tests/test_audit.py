@@ -242,7 +242,7 @@ def test_judging_again_keeps_contexts_and_evidence_recall(memtrial):
 def test_unjudged_runs_that_cannot_be_ranked_are_refused_before_any_call(memtrial, provider, strict):
     scored_run(memtrial, "ungraded", [[None, None]])
     memtrial("run", "dataset.limit=2", "out=other").ok()
-    memtrial("audit", "ungraded", "other", "--rejudge", "judge=strict", *strict).refused("share no scored question")
+    memtrial("audit", "ungraded", "other", "--rejudge", *strict).refused("share no scored question")
     assert not Path("outputs").exists()
     shown = memtrial("audit", "ungraded", "--against", "other").ok()
     assert "Look first at: no verdicts." in shown.out
