@@ -231,6 +231,7 @@ def test_judging_again_keeps_contexts_and_evidence_recall(memtrial):
     for name in ("answers.jsonl", "contexts.jsonl"):
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
     assert metrics("b")["evidence_recall"]["score"] == metrics("a")["evidence_recall"]["score"] > 0
+    assert "hold the same answers, so the gap between them is the judging's" in memtrial("compare", "a", "b").ok().out
     Path("a/contexts.jsonl").write_text("{")
     memtrial(*again).refused("contexts.jsonl was changed")
     Path("a/contexts.jsonl").unlink()

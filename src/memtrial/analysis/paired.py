@@ -25,6 +25,7 @@ def compare_pair(a: RunFolder | Arm, b: RunFolder | Arm) -> dict[str, Any]:
         **_difference(a, b, pairs),
         "unpaired": {"a": len(a.rows) - len(pairs), "b": len(b.rows) - len(pairs)},
         "paired_by_id_alone": sum(not all(row.answer.question for row in pair) for pair in pairs),
+        "same_answers": all(first.answer.answer == second.answer.answer for first, second in pairs),
         "by_category": {name: _difference(a, b, same) for name, same in sorted(by_category.items())},
         "flipped": [_flip(*pair) for pair in pairs if pair[0].passed != pair[1].passed],
     }

@@ -59,8 +59,10 @@ def factors(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for part, values in differences(runs).items():
         names, settings = zip(*(facet[part] for facet in facets), strict=True)
-        options = {f"{part}.{key}": [str(own.get(key)) for own in settings] for key in settings[0]}
-        varying = {key: levels for key, levels in {part: list(names), **options}.items() if len(set(levels)) > 1}
+        options = {part: list(names)} | {f"{part}.{key}": [str(s.get(key)) for s in settings] for key in settings[0]}
+        # Of those that change together, as a judge's name and its model do, one stands for all.
+        columns = {tuple(map(levels.index, levels)): (key, levels) for key, levels in options.items()}
+        varying = {key: levels for key, levels in columns.values() if len(set(levels)) > 1}
         is_grid = len(varying) > 1 and len(set(values)) == math.prod(len(set(levels)) for levels in varying.values())
         found |= varying if is_grid else {part: values}
     return found

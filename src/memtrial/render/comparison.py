@@ -70,6 +70,8 @@ def _on_pairing(result: Result) -> Iterator[str]:
     if max(scored.values()) > shared:
         sizes = " and ".join(f"{count:,} in {run}" for run, count in scored.items())
         yield f"This is a subset: {shared:,} scored questions are shared, of {sizes}."
+    if result["same_answers"] and result["difference"]:
+        yield f"{result['a']} and {result['b']} hold the same answers, so the gap between them is the judging's alone."
     if blind := result["paired_by_id_alone"]:
         yield f"A run lacks the text of {counted(blind, 'question')}, so only their ids say that they are the same."
     if interval["unit"] == "question":
