@@ -4,11 +4,12 @@ import importlib.metadata
 import json
 import shutil
 import subprocess
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from memtrial.config.params import PARAMS
-from memtrial.console import warn
 from memtrial.errors import UsageError
 from memtrial.files import write_text
 
@@ -23,8 +24,13 @@ _OUTPUTS = [Path("dvc.lock"), Path("data/synthetic.json")]
 _OUTPUTS += [Path("results", n) for n in ("settings", "runs", "metrics", "tables", "report.html", "figures", "plots")]
 
 
-def init(folder: Path) -> tuple[list[Path], list[Path]]:
-    """Returns the files that it wrote, and those that it found there and kept."""
+class Laid(NamedTuple):
+    written: list[Path]
+    kept: list[Path]  # the user's own, found in the place of one of ours
+    to_do: list[str]
+
+
+def init(folder: Path) -> Laid:
     files = starter_files() | {REQUIREMENTS: _requirements()}
     _check_room(folder, list(files))
     if not shutil.which("git"):
@@ -34,18 +40,23 @@ def init(folder: Path) -> tuple[list[Path], list[Path]]:
     untracked = _git(folder, "rev-parse").returncode or _ignored(folder, ".")
     if untracked and (made := _git(folder, "init", "--quiet")).returncode:
         raise UsageError(f"git init failed in {folder}: {made.stderr.strip()}")
+    to_do = []
     if inside := _git(folder, "rev-parse", "--show-prefix").stdout.rstrip("\n"):
         files[WORKFLOW] = _moved(files[WORKFLOW], inside)
-        warn(f"GitHub reads workflows only at the top of a repository. Move {folder / WORKFLOW} there to use it.")
+        to_do.append(f"GitHub reads workflows only at the top of a repository. Move {folder / WORKFLOW} there.")
     kept = [name for name in files if _taken(folder / name)]
     written = [name for name in files if name not in kept]
     for name in written:
         write_text(folder / name, files[name])
+    return Laid(written, kept, [*to_do, *_ignore_faults(folder)])
+
+
+def _ignore_faults(folder: Path) -> Iterator[str]:
     if hidden := _ignored(folder, *map(str, _ESSENTIAL), "dvc.lock", "results/metrics/mine.json"):
-        warn(f"git ignores {', '.join(hidden)}, which a study commits. Change your .gitignore.")
+        fatal = " Until then `dvc repro` fails." if {"dvc.lock", "dvc.yaml"} & set(hidden) else ""
+        yield f"git ignores {', '.join(hidden)}, which a study commits. Change your .gitignore.{fatal}"
     if not _ignored(folder, ".env"):
-        warn("git does not ignore .env, where keys go. Add it to your .gitignore.")
-    return written, kept
+        yield "git does not ignore .env, where keys go. Add it to your .gitignore."
 
 
 def starter_files() -> dict[Path, str]:
@@ -60,6 +71,8 @@ def starter_files() -> dict[Path, str]:
 
 
 def _check_room(folder: Path, names: list[Path]) -> None:
+    if all((folder / name).is_file() for name in (PIPELINE, REQUIREMENTS)):
+        raise UsageError(f"{folder} is a study already: run its dvc.yaml with `dvc repro`. Nothing was changed.")
     for parent in sorted({parent for name in names for parent in (folder / name).parents}):
         if _taken(parent) and not parent.is_dir():
             raise UsageError(f"{parent} is a file, where the study needs a folder. Choose another folder.")

@@ -38,7 +38,10 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: |
-          git cat-file -e "$BASE:./$RUN/metrics.json" || exit 0 # this pull request adds the run
+          if ! git cat-file -e "$BASE:./$RUN/metrics.json"; then
+            echo "::warning::The base branch has no $RUN/metrics.json, so no drop can be caught. Commit the results."
+            exit 0
+          fi
           proposed=$(git rev-parse HEAD)
           git checkout --quiet --detach "$BASE"
           if [ -n "$(dvc remote list)" ]; then dvc pull --allow-missing; fi

@@ -3,4 +3,4 @@ defaults: [file, _self_]
 
 path: data/example.csv
 # If your headings are not context, question and answer, name them:
-# columns: {context: Notes, question: Asked, answer: Expected, episode: Customer}
+# columns: {context: Notes, question: Asked, answer: Expected, episode: Customer, category: Topic}

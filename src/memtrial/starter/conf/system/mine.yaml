@@ -2,4 +2,4 @@
 defaults: [custom, _self_]
 
 _target_: example_agent.Agent
-prefer_recent: false
+prefer_recent: false # the example's own argument: delete it when you name your class
