@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from reports import embedded
 from repos import commit, git
 from support import ROOT, metrics, shell
 
@@ -28,6 +29,14 @@ def test_a_new_study_runs_at_once_and_commits_only_small_files(memtrial):
     commit()
     assert not [name for name in git("ls-files").split() if name.endswith((".jsonl", ".html", "usage.json"))]
 
+    agent = Path("example_agent.py")
+    agent.write_text(agent.read_text().replace("if self.prefer_recent", "if True"))
+    shell("dvc", "repro", "aggregate@mine").ok()
+    before = "HEAD:results/runs/mine"
+    memtrial("report", "results/runs/mine", before, "--baseline", before, "--out", "outputs/change.html").ok()
+    assert embedded("outputs/change.html")["runs"] == ["mine", "HEAD:mine"]
+    assert "+41.67" in Path("outputs/change.html").read_text("utf-8")
+
 
 def test_an_existing_repository_keeps_every_byte(memtrial):
     git("init", "--quiet")
@@ -39,15 +48,17 @@ def test_an_existing_repository_keeps_every_byte(memtrial):
     said = memtrial("init", ".").ok().err
     assert before.items() <= contents().items()
     assert all(words in said for words in ("Kept your own .gitignore", "git ignores dvc.lock", "not ignore .env"))
+    assert said.index("dvc repro") < said.index("Until then `dvc repro` fails")
     before = contents()
-    memtrial("init", ".").refused("dvc.yaml", "Nothing was changed")
+    memtrial("init", ".").refused("is a study already", "Nothing was changed")
     assert contents() == before
 
 
 def test_a_subfolder_joins_the_repository_unless_that_ignores_it(memtrial):
     git("init", "--quiet")
-    Path(".gitignore").write_text("/outputs/\n")
-    assert "Move" in memtrial("init", "evals/memory").ok().err
+    Path(".gitignore").write_text("/outputs/\n*.lock\n*.csv\n")
+    said = memtrial("init", "evals/memory").ok().err
+    assert ("Move" in said, "git ignores" in said) == (True, False)
     workflow = yaml.safe_load(("evals/memory" / WORKFLOW).read_text())
     assert workflow["defaults"]["run"]["working-directory"] == "evals/memory"
     assert "evals/memory/results/report.html" in str(workflow)
@@ -56,7 +67,9 @@ def test_a_subfolder_joins_the_repository_unless_that_ignores_it(memtrial):
     assert (Path("evals/memory/.git").exists(), Path("outputs/trial/.git").exists()) == (False, True)
 
 
-@pytest.mark.parametrize("name", ["there", "there/params.yaml", "there/conf", "there/results/tables/own.md"])
+@pytest.mark.parametrize(
+    "name", ["there", "there/dvc.yaml", "there/params.yaml", "there/conf", "there/results/tables/own.md"]
+)
 def test_a_file_in_the_way_is_named_and_nothing_is_written(memtrial, name):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(b"mine")

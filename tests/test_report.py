@@ -11,9 +11,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from reports import MARKUP, embedded, marked_up_runs
 from stand_in import error
-from support import MEMTRIAL, metrics, needs_mirror, read_json, read_lines, shell
+from support import MEMTRIAL, ROOT, metrics, needs_mirror, read_json, read_lines, shell
 
 import memtrial as package
 from memtrial.analysis.cost import dollars_per_thousand
@@ -104,6 +105,8 @@ def test_runs_that_cannot_be_paired_or_browsed_are_still_reported(memtrial, runs
     memtrial("run", *paid, "dataset.limit=2", "allow_failed=2", "out=failed").ok()
     memtrial("report", "failed", "--out", "r.html").ok()
     assert "No run on synthetic data has a score" in Page().words["ranking"]
+    assert "The numbers" not in Page().words["categories"], "an empty heat map"
+    assert "differences" not in Page().words
     Path("one.csv").write_text("context,question,answer\nIt is blue.,Which colour is it?,blue\n")
     memtrial("run", "dataset=file", "dataset.path=one.csv", "out=one").ok()
     (runs[0] / "answers.jsonl").unlink()
@@ -111,8 +114,40 @@ def test_runs_that_cannot_be_paired_or_browsed_are_still_reported(memtrial, runs
     words = Page().words
     assert all(f"Computed on {name}" in words["ranking"] for name in ("file", "synthetic data"))
     assert "no two runs" in words["differences"]
-    assert "not like for like" in words["header"]
+    assert "like for like" not in words["header"], "only a run with no score differs"
     assert "system=oracle" not in embedded("r.html")["runs"]
+
+
+def test_each_dataset_has_figures_and_claims_of_its_own(memtrial, runs):
+    Path("one.csv").write_text("context,question,answer,category\nIt is blue.,Which colour is it?,blue,fact\n")
+    memtrial("run", "dataset=file", "dataset.path=one.csv", "out=one").ok()
+    memtrial("run", "dataset.limit=5", "out=few").ok()
+    claims = yaml.safe_load((ROOT / "conf/claims/locomo.yaml").read_text("utf-8"))
+    Path("conf/claims").mkdir(parents=True)
+    Path("conf/claims/file.yaml").write_text(yaml.safe_dump(claims | {"judge": "lexical"}))
+    memtrial("report", runs[1], "few", "one", "--out", "r.html", "--figures", "figures").ok()
+    words = Page().words
+    for section in ("ranking", "categories", "cost"):
+        synthetic, own = words[section].rsplit(" On file ", 1)
+        assert (" system=bm25 " in synthetic, " one " in own, " system=bm25 " in own) == (True, True, False)
+        assert ("EverMemOS" in synthetic, "EverMemOS" in own) == (False, section == "ranking")
+    assert "on synthetic data are not like for like" in words["header"]
+    assert "Holm's" not in words["differences"], "one comparison needs no correction"
+    assert {"ranking.pdf", "ranking-2.pdf", "context-2.svg"} <= {file.name for file in Path("figures").iterdir()}
+
+
+def test_among_many_runs_the_none_control_does_not_hide_a_terse_rival(memtrial, runs):
+    Path("wordy.py").write_text(
+        "class Agent:\n    def __init__(self, size): self.size = size\n    def reset(self): ...\n"
+        "    def ingest(self, context): self.words = context.split()\n"
+        "    def query(self, question): return ' '.join(self.words[: self.size])\n"
+    )
+    agent = ["system=custom", "system._target_=wordy.Agent", "+system.size=3"]
+    memtrial("run", "dataset.conversations=3", *agent, "out=runs/terse").ok()
+    for copy in range(3):
+        shutil.copytree(runs[1], f"runs/copy{copy}")
+    memtrial("report", "runs", "--out", "r.html").ok()
+    assert "against 3.0 for terse" in Page().words["audit"]
 
 
 def test_a_question_under_another_id_is_one_question_and_long_contexts_are_cut(memtrial):
@@ -140,8 +175,16 @@ def test_an_imported_files_claim_is_drawn_apart_from_its_recount(memtrial, runs)
     words = Page().words
     assert "Claimed for the imported files" in words["ranking"]
     assert all(f"{score:.2f}" in words["ranking"] for score in (98.76, 100 * metrics(runs[1])["score"]))
+    assert re.search(r"Against system=oracle +vendor", words["differences"])
+    assert "subset" not in words["protocols"]
     assert "claims 98.76%" in words["audit"]
     assert all(all(cells) for *_, cells in embedded("r.html")["questions"])
+
+    memtrial("export", runs[1], "--format", "csv", "--out", "theirs.csv").ok()
+    fields = ["--map", "id=id", "--map", "prediction=answer", "--map", "verdict=score"]
+    memtrial("import", "theirs.csv", "dataset=synthetic", "dataset.conversations=3", *fields, "--out", "theirs").ok()
+    memtrial("report", "theirs", runs[0], "--out", "r.html").ok()
+    assert "may not be like for like: a run does not state its judge" in Page().words["header"]
 
 
 def test_cost_counts_cached_replies_and_a_systems_own_calls(memtrial, paid):
@@ -192,7 +235,7 @@ def test_bad_usage_is_refused_and_writes_nothing(memtrial, runs):
 def test_load_runs_gives_a_row_a_run_and_question(memtrial, runs):
     marked_up_runs(memtrial)
     shutil.copytree("weak", "old/weak")
-    frame = package.load_runs("runs", [Path("weak"), "old/weak"])
+    frame = package.load_runs("runs", runs[0].absolute(), [Path("weak"), "old/weak"])
     assert "load_runs" in package.__all__
     assert (len(frame), frame.duplicated(["run", "id"]).any()) == (3 * 42 + 2 * 4, False)
     means = frame.groupby("run")["score"].mean()

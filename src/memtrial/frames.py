@@ -10,6 +10,7 @@ from memtrial.analysis.metrics import question_frame
 from memtrial.errors import UsageError
 from memtrial.run_folder import RunFolder, find_runs
 from memtrial.stages.finding import label_apart
+from memtrial.stages.naming import each_once
 
 Folder = str | os.PathLike[str]
 _PARTS = ("dataset", "system", "model", "prompt", "judge")
@@ -24,7 +25,7 @@ def load_runs(*folders: Folder | Iterable[Folder]) -> pandas.DataFrame:
     `score` is the mean over the judge's repeats. It is NaN, never zero, where `status` is not "ok".
     """
     given = [[folder] if isinstance(folder, str | os.PathLike) else folder for folder in folders]
-    if not (runs := find_runs(Path(folder).expanduser() for group in given for folder in group)):
+    if not (runs := find_runs(each_once(Path(folder) for group in given for folder in group))):
         raise UsageError('Name a run folder, or a folder of them: load_runs("results/runs").')
     label_apart(runs)
     return pandas.concat(map(_rows, runs), ignore_index=True)

@@ -152,8 +152,15 @@ def test_it_fits_the_screen_and_can_be_read(opened, memtrial, scheme, width):
     assert (page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)") == (
         scheme == "light"
     )
-    expect(page.locator("figure svg:visible")).to_have_count(4)
+    expect(page.locator("figure svg:visible")).to_have_count(7)  # three for each dataset, and the differences
     assert page.locator("#ranking text:visible").first.bounding_box()["height"] >= 11
+
+
+def test_one_run_alone_offers_no_choice_of_runs(opened, memtrial):
+    page = opened(marked_up_runs(memtrial)[0])
+    choose(page, status="✗ Wrong")
+    shown(page, 1, 2)
+    expect(page.locator("#filters select:visible")).to_have_count(2)
 
 
 def test_without_scripts_the_figures_still_show(opened, memtrial):

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from memtrial.analysis.paired import LEVEL, compare_pair, holm
-from memtrial.analysis.protocol import differences
+from memtrial.analysis.protocol import NOT_STATED, differences
 from memtrial.analysis.scored import NothingSharedError, arm_of
 from memtrial.console import counted
 from memtrial.render.forest import Row, forest
@@ -51,9 +51,10 @@ def paired(pairs: Sequence[dict[str, Any]]) -> Section:
         lead += f"The difference is more than chance would give in {clear} of the {len(pairs)} pairs."
     if mixed := sum(len(pair["unlike"]) > 1 for pair in pairs):
         lead += f" In {counted(mixed, 'pair')} more than one setting differs, so no single one explains the gap."
+    corrected = f", with Holm's correction for the {len(pairs)} comparisons here" if len(pairs) > 1 else ""
     caption = (
-        "Bars are 95% intervals, clustered by episode. A hollow mark cannot be told from zero "
-        f"at the {LEVEL:.0%} level, with Holm's correction for the {counted(len(pairs), 'comparison')} here."
+        "Bars are 95% intervals, clustered by episode. "
+        f"A hollow mark cannot be told from zero at the {LEVEL:.0%} level{corrected}."
     )
     note = "The difference is in points, with its 95% interval. “Only” counts the questions that just one run passed."
     draw = partial(forest, groups, "Difference in score (points)", around_zero=True)
@@ -66,9 +67,12 @@ def _chosen(runs: Sequence[RunFolder], baseline: RunFolder | None) -> list[tuple
     if baseline:
         return [(baseline, run) for run in runs if run is not baseline]
     pairs: list[tuple[RunFolder, RunFolder]] = []
-    for same in by_dataset(runs).values():
+    groups = by_dataset(runs).values()
+    for same in groups:
         pairs += combinations(same, 2) if len(same) <= _MOST_FOR_ALL_PAIRS else [(same[0], run) for run in same[1:]]
-    return pairs
+    # A file that names no dataset may hold the questions of any.
+    unnamed = [run for run in runs if run.config["dataset"]["name"] == NOT_STATED]
+    return pairs + [(best, run) for best, *_ in groups if best not in unnamed for run in unnamed]
 
 
 def _row(pair: dict[str, Any]) -> Row:

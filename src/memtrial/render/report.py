@@ -28,6 +28,7 @@ class Chart:
     draw: Draw
     caption: str
     table: Table  # the same numbers, for those who cannot see the figure
+    dataset: str = ""  # where its section has several
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,17 @@
-"""The report's sections that need only each run's metrics: the ranking, the categories and the cost."""
+"""The report's sections that need only each run's metrics: the ranking, the categories and the cost.
 
+Each is made for the runs of one dataset, best first, as scores on different data do not belong on one axis.
+"""
+
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from memtrial.console import counted
 from memtrial.render import run_tables, wording
-from memtrial.render.claims import Claims, against_claims
+from memtrial.render.claims import Claims, against_claims, claims_for
 from memtrial.render.forest import Row, forest
 from memtrial.render.heat_map import heat_map
 from memtrial.render.report import Chart, Section
@@ -29,19 +34,28 @@ def row_of(label: str, measure: Mapping[str, Any]) -> Row:
 
 
 def by_dataset(runs: Sequence[RunFolder]) -> dict[str, list[RunFolder]]:
-    """Best first within each, as scores on different data cannot be ranked."""
+    """Best first within each."""
     groups: dict[str, list[RunFolder]] = {wording.dataset_of(run): [] for run in runs}
     for run in sorted(runs, key=lambda run: 1 if run.metrics["score"] is None else -run.metrics["score"]):
         groups[wording.dataset_of(run)].append(run)
     return groups
 
 
-def ranking(runs: Sequence[RunFolder], claims: Claims | None, pairs: Sequence[dict[str, Any]]) -> Section:
-    datasets = by_dataset(runs)
-    groups: dict[str, Sequence[Row]] = {
-        f"Computed on {name}": [row_of(wording.label_of(run), run.metrics) for run in same]
-        for name, same in datasets.items()
-    }
+def joined(sections: Mapping[str, Section]) -> Section:
+    """One section from that of each dataset. A second figure of a kind is NAME-2."""
+    first, *others = sections.values()
+    charts, uses = [], Counter[str]()
+    for dataset, section in sections.items():
+        for chart in section.charts:
+            uses[chart.name] += 1
+            name = f"{chart.name}-{uses[chart.name]}" if uses[chart.name] > 1 else chart.name
+            charts.append(replace(chart, name=name, dataset=dataset if others else ""))
+    return replace(first, lead=" ".join(dict.fromkeys(section.lead for section in sections.values())), charts=charts)
+
+
+def ranking(runs: Sequence[RunFolder], pairs: Sequence[dict[str, Any]]) -> Section:
+    dataset, claims = wording.dataset_of(runs[0]), _others_claims(runs)
+    groups = {f"Computed on {dataset}": [row_of(wording.label_of(run), run.metrics) for run in runs]}
     caption, table = wording.interval_notes(runs), run_tables.overall(runs)
     if any("split_local" in run.metrics for run in runs):
         caption.append("MemoryAgentBench's score is category-centric.")
@@ -60,12 +74,14 @@ def ranking(runs: Sequence[RunFolder], claims: Claims | None, pairs: Sequence[di
             caption.append(f"Not like for like with the claims: {counted(unlike, 'run')}, as the table's notes say.")
         table = against_claims(runs, claims)
     table.notes.extend(f"Claimed for {row.label}: {row.stated}." for row in imported)
-    lead = " ".join(_best(name, same) + _ties(same[0].label, pairs) for name, same in datasets.items())
+    lead = _best(dataset, runs) + _ties(runs[0].label, pairs)
     chart = Chart("ranking", partial(forest, groups, "Score (%)"), " ".join(caption), table)
     return Section("ranking", "Ranking", lead, [chart])
 
 
 def categories(runs: Sequence[RunFolder]) -> Section:
+    if runs[0].metrics["score"] is None:
+        return Section("categories", "Categories", _best(wording.dataset_of(runs[0]), runs))
     every = dict.fromkeys(name for run in runs for name in _largest_first(run.metrics["by_category"]))
     names = list(every)[:_MOST_CATEGORIES]
     rows = {
@@ -93,7 +109,8 @@ def cost(runs: Sequence[RunFolder], dollars: Sequence[float | None]) -> Section:
         meaning = "Tokens are a mean over questions, at four characters a token."
         charts += _against("context", "Context tokens per question", 0, meaning, runs, tokens)
     lead = "What each score took. Higher and further left is better."
-    return Section("cost", "Cost", lead if charts else "No scored run records its cost or its context.", charts)
+    unknown = f"No scored run on {wording.dataset_of(runs[0])} records its cost or its context."
+    return Section("cost", "Cost", lead if charts else unknown, charts)
 
 
 def _against(
@@ -112,6 +129,14 @@ def _against(
 
 def _largest_first(by_category: Mapping[str, Any]) -> list[str]:
     return sorted(by_category, key=lambda name: (-by_category[name]["questions"], name))
+
+
+def _others_claims(runs: Sequence[RunFolder]) -> Claims | None:
+    """None where every run had another judge, beside whose scores they would only mislead."""
+    claims, judges = claims_for(runs), [run.config["judge"] for run in runs]
+    if claims and all(judge.get("stated", True) and judge["name"] != claims.judge for judge in judges):
+        return None
+    return claims
 
 
 def _own_claims(run: RunFolder) -> list[Row]:

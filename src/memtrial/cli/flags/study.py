@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from memtrial.cli.flags.common import Command, add_runs
+from memtrial.cli.flags.common import Command
 
 _STAGES = ("data", "compose", "answer", "judge", "aggregate", "tables", "report", "show")
 
 
 def add(command: Command) -> None:
     report = command("report", "write one HTML page on run folders", "results/runs --out outputs/report.html")
-    add_runs(report, "FILE")
+    report.add_argument(
+        "runs", metavar="RUN", type=Path, nargs="+", help="a run folder, a folder of them, or REV:RUN at a commit"
+    )
+    report.add_argument("--out", metavar="FILE", type=Path, required=True, help="the page to write, ending in .html")
     report.add_argument("--figures", metavar="DIR", type=Path, help="also write each figure there, as SVG and PDF")
     report.add_argument("--baseline", metavar="RUN", help="the run to take differences from; default: the best")
     report.add_argument("--label", action="append", default=[], help="a run's name; once for each run, in order")
