@@ -60,6 +60,15 @@ def test_it_posts_the_diff_and_fails_on_a_drop_only(memtrial, tmp_path):
     assert "is ahead of" in run_workflow(base, tmp_path / "next job").ok().out
 
 
+def test_a_base_with_no_committed_results_is_not_passed_in_silence(memtrial):
+    memtrial("init", ".").ok()
+    commit()
+    workflow = yaml.safe_load(WORKFLOW.read_text())
+    (step,) = [step for step in workflow["jobs"]["study"]["steps"] if step.get("id") == "base"]
+    variables = os.environ | workflow["env"] | {"BASE": "HEAD"}
+    assert "::warning::" in shell("bash", "-eo", "pipefail", "-c", step["run"], env=variables).ok().out
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint on PATH")
 def test_actionlint_accepts_the_workflow(memtrial):
     memtrial("init", ".").ok()
