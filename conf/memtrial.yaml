@@ -15,6 +15,7 @@ trial: 0 # another number repeats the whole run with fresh replies
 context:
   max_tokens: null # cuts every system's context to this size, at four characters a token
   max_memories: null # the most passages that any search may give
+  max_memory_tokens: null # the same in tokens; unlike max_tokens, it leaves full context whole
   keep: end # or start; a search keeps its best
 shard: 0
 shards: 1

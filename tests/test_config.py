@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support import ROOT, conversation, locomo_file, metrics, sums
 
+from memtrial.config.build import GROUPS
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments, from_mapping
-from memtrial.config.run import GROUPS
 
 REQUIRED = {
     "system=recorded": [f"system.path='{ROOT}/results/runs/bm25'"],

@@ -131,8 +131,10 @@ def test_a_limit_keeps_the_best_of_a_search_and_the_end_of_a_transcript():
     found = [Passage("best", rank=0), Passage("last", rank=2), Passage("next", rank=1)]
     assert [p.text for p in ContextLimit(max_memories=2).apply(found)] == ["best", "next"]
     assert [p.text for p in ContextLimit(max_tokens=2).apply(found)] == ["best", "nex"]
+    assert [p.text for p in ContextLimit(max_memory_tokens=1, max_tokens=2).apply(found)] == ["best"]
     lines = [Passage("first"), Passage("last")]
     assert [p.text for p in ContextLimit(max_tokens=2, max_memories=1).apply(lines)] == ["rst", "last"]
+    assert ContextLimit(max_memory_tokens=1).apply(lines) == lines
 
 
 def test_the_recent_window_has_the_latest_turns(memtrial):

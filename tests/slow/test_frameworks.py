@@ -1,13 +1,18 @@
 """Each real framework, in its own environment, against a scripted provider. `make test-frameworks` installs them."""
 
 import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
-from stand_in import Raw, completion, error, tool_call
-from support import conversation, locomo_file, metrics, read_json, read_lines
+from stand_in import Raw, completion, error, events, tool_call
+from support import MEMTRIAL, conversation, locomo_file, metrics, read_json, read_lines, shell
+
+from memtrial.config.compose import Composer
+from memtrial.systems.environments import Environment
 
 SYSTEMS = {
     "agno": ["system=agno"],
@@ -25,6 +30,32 @@ STRUCTURED = {
     },
     "ConsolidationPlan": {"actions": [], "insert_new": True, "insert_reason": "new"},
     "QueryAnalysis": {"keywords": [], "suggested_scopes": [], "complexity": "simple", "recall_queries": []},
+}
+STREAMING = {
+    "agno": """
+from agno.agent import Agent
+from agno.models.openai import OpenAIChat
+print([event.content for event in Agent(model=OpenAIChat(id="gpt-4o"), telemetry=False).run("Hi", stream=True)])
+""",
+    "openai_agents": """
+import asyncio, agents
+agents.set_default_openai_api("chat_completions")
+async def main():
+    events = agents.Runner.run_streamed(agents.Agent(name="A", model="gpt-4o"), "Hi").stream_events()
+    print([e.data.delta async for e in events if hasattr(getattr(e, "data", None), "delta")])
+asyncio.run(main())
+""",
+    "langgraph": """
+from langchain_openai import ChatOpenAI
+from langgraph.graph import START, MessagesState, StateGraph
+model = ChatOpenAI(model="gpt-4o", use_responses_api=False)
+graph = StateGraph(MessagesState).add_node("a", lambda s: {"messages": model.invoke(s["messages"])}).add_edge(START, "a")
+print([chunk.text for chunk, _ in graph.compile().stream({"messages": ["Hi"]}, stream_mode="messages") if chunk.text])
+""",
+    "crewai": """
+from crewai import LLM
+print(LLM(model="gpt-4o", stream=True).call("Hi"))
+""",
 }
 
 
@@ -126,3 +157,23 @@ def test_the_window_holds_the_end_of_the_history(memtrial, provider, settings, s
     memtrial("run", *system, *settings, *chunks, *locomo_file(conversation(("Which cat?", "x"), turns=turns))).ok()
     _, *window, question = (message["content"] for message in prompt_of(provider, "Which cat?").body["messages"])
     assert (len("".join(window)), "Goodbye now." in window[-1], question) == (200, True, "Which cat?")
+
+
+@pytest.mark.parametrize("system", STREAMING)
+def test_it_runs_and_streams_through_the_standalone_router(memtrial, provider, settings, system):
+    upstreams = [f"{route}.base_url={provider.url}" for route in ("chat", "embeddings")]
+    with subprocess.Popen([*MEMTRIAL, "router", "--port=0", *upstreams], stdout=subprocess.PIPE, text=True) as router:
+        try:
+            url = router.stdout.readline().strip().partition("=")[2]
+            run = ["run", f"system={system}", settings[0], f"provider.base_url={url}"]
+            memtrial(*run, *locomo_file(conversation(("Cat?", "x"))), "out=a").ok()
+            assert read_lines("a/answers.jsonl")[0]["model"] == "openai/gpt-oss-20b"
+
+            provider.script = lambda call: events("Hel", "lo", None)
+            quiet = type(Composer().run([f"system={system}"]).system.adapter).variables
+            variables = os.environ | quiet | {"OPENAI_BASE_URL": url, "HOME": str(Path.cwd())}
+            shown = shell(Environment(system, "").python, "-c", STREAMING[system], env=variables).ok().out
+        finally:
+            router.kill()
+    assert ("Hello" if system == "crewai" else "['Hel', 'lo']") in shown
+    assert provider.calls[-1].body["stream"]

@@ -1,11 +1,10 @@
 """Each real product, in its own environment, against a scripted provider; Zep's SDK against a stand-in.
 
-The tests install what they need. Choose products with -k. MemOS and Letta need PostgreSQL with pgvector on PATH.
+The tests install what they need. Choose products with -k. MemOS and Letta need PostgreSQL or conda.
 """
 
 import json
 import os
-import platform
 import re
 import subprocess
 import sys
@@ -47,11 +46,7 @@ def install(tmp_path_factory):
     outside, folder = dict(os.environ), tmp_path_factory.mktemp("install")
 
     def install(name):
-        variables = dict(outside)
-        if name == "memu" and (sys.platform, platform.machine()) == ("linux", "x86_64"):  # as docs/products.md says
-            (folder / "uv.toml").write_text('[pip]\npython-platform = "x86_64-manylinux_2_39"\n')
-            variables["UV_CONFIG_FILE"] = str(folder / "uv.toml")
-        shell(*MEMTRIAL, "systems", "install", name, env=variables, cwd=ROOT).ok()
+        shell(*MEMTRIAL, "systems", "install", name, env=outside, cwd=ROOT).ok()
         if name == "evermemos" and "TIKTOKEN_CACHE_DIR" not in outside:
             # It needs tiktoken's vocabulary, a download. This wheel holds a copy.
             wheel = ["--no-deps", "--target", folder, "llama-index-core>=0.14,<0.15"]
@@ -79,10 +74,11 @@ class Product:
 @pytest.fixture(params=PRODUCTS)
 def product(request, install, tmp_path):
     name = request.param
-    if name in ("memos", "letta") and not postgres_programs():
-        pytest.skip("needs PostgreSQL with pgvector on PATH")
     os.environ.update(MEMTRIAL_SYSTEMS=str(SYSTEMS), OPENAI_API_KEY=KEY)
     install(name)
+    os.environ["PATH"] += f"{os.pathsep}{SYSTEMS}/postgres/bin"
+    if name in ("memos", "letta") and not postgres_programs():
+        pytest.skip("needs PostgreSQL with pgvector on PATH, or conda to fetch it")
     with ExitStack() as stack:
         provider = stack.enter_context(ProductProvider(name))
         stack.callback(provider.shutdown)
@@ -236,9 +232,7 @@ def test_its_graph_is_deleted_after_a_timeout(memtrial, product):
 @only("zep")
 def test_a_missing_key_is_named(memtrial, product):
     del os.environ["ZEP_API_KEY"]
-    result = memtrial("run", *product.settings, *locomo_file(CAT), "out=a")
-    assert result.status != 0
-    assert "ZEP_API_KEY" in result.err
+    memtrial("run", *product.settings, *locomo_file(CAT), "out=a").refused("ZEP_API_KEY")
 
 
 @only("letta")

@@ -39,9 +39,11 @@ class Adapter(Options):
     """Its process has a scratch folder as its home and working folder, and ends with all that it started."""
 
     python: ClassVar[str] = "3.11"  # the oldest that its package runs on
+    mislabelled_glibc: ClassVar[tuple[int, int] | None] = None  # the 2.N that its wheel needs, and that it claims to
     revision: ClassVar[int] = 1  # raise it with any edit that changes what is stored or found: outputs are cached by it
     variables: ClassVar[dict[str, str]] = {}  # set before any import, chiefly to turn telemetry off
     keys: ClassVar[tuple[str, ...]] = ()  # the user's secrets that it is given; it sees no other
+    required_keys: ClassVar[tuple[str, ...]] = ()
 
     _folder: Path | None = None
 
@@ -59,6 +61,10 @@ class Adapter(Options):
 
     def close(self) -> None:
         """Delete what it made outside its scratch folder, and stop what it started."""
+
+    @property
+    def starts_postgres(self) -> bool:
+        return False
 
     @property
     def base_url(self) -> str:

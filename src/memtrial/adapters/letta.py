@@ -19,10 +19,7 @@ _SERVER = Path(__file__).with_name("letta_server.py")
 
 
 class Letta(Product):
-    variables: ClassVar[dict[str, str]] = {
-        "LETTA_DISABLE_TRACING": "true",
-        "ORT_DISABLE_TELEMETRY": "1",  # its file parser imports onnxruntime, which reports to Microsoft
-    }
+    variables: ClassVar[dict[str, str]] = {"LETTA_DISABLE_TRACING": "true"}
     keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)
 
     top_k: Count = Field(le=100)
@@ -35,6 +32,10 @@ class Letta(Product):
     _client: Any = None
     _archive: str | None = None
     _passages: int = 0
+
+    @property
+    def starts_postgres(self) -> bool:
+        return not self.url
 
     def reset(self) -> None:
         import letta_client

@@ -31,6 +31,10 @@ class MemOS(Product):
     _memories: int = 0
     _errors: Path = Path()
 
+    @property
+    def starts_postgres(self) -> bool:
+        return True
+
     def reset(self) -> None:
         """A new server each time: its route that deletes a user's memories fails."""
         self.close()

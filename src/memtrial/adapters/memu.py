@@ -18,6 +18,7 @@ _USER = {"user_id": "memtrial"}
 
 class MemU(Product):
     python: ClassVar[str] = "3.13"
+    mislabelled_glibc: ClassVar[tuple[int, int] | None] = (34, 39)
 
     model: str
     embedder: str

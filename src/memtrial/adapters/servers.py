@@ -16,10 +16,6 @@ from typing import Any
 from memtrial.adapters.base import wait_until
 
 HOST = "127.0.0.1"
-_NO_POSTGRES = (
-    "it needs PostgreSQL with pgvector. Install both (conda-forge has postgresql and pgvector) "
-    "and put their bin folder on PATH"
-)
 
 
 def free_port() -> int:
@@ -83,7 +79,7 @@ class Database:
 def postgres() -> Iterator[Database]:
     """An empty PostgreSQL with pgvector."""
     if not (programs := postgres_programs()):
-        raise RuntimeError(_NO_POSTGRES)
+        raise RuntimeError("there is no PostgreSQL with pgvector on PATH")
     database = Database(free_port(), secrets.token_hex(16))
     # PostgreSQL refuses to run as root, and no other user can enter root's scratch folder.
     user = "nobody" if os.geteuid() == 0 else None
@@ -104,10 +100,10 @@ def postgres() -> Iterator[Database]:
             yield database
 
 
-def postgres_programs() -> Path | None:
+def postgres_programs(*more: Path) -> Path | None:
     """The bin folder of the first PostgreSQL that has pgvector. Debian keeps its own off PATH."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    for folder in [*map(Path, os.get_exec_path()), *debian]:
+    for folder in [*map(Path, os.get_exec_path()), *more, *debian]:
         if (initdb := shutil.which("initdb", path=folder)) and (
             pg_config := shutil.which("pg_config", path=Path(initdb).resolve().parent)
         ):

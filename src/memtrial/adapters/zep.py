@@ -29,6 +29,7 @@ _ENTITY_TYPES = {
 
 class Zep(Product):
     keys: ClassVar[tuple[str, ...]] = ("ZEP_API_KEY",)
+    required_keys: ClassVar[tuple[str, ...]] = keys
 
     url: Address | None
     reranker: Literal["cross_encoder", "rrf"]
@@ -41,9 +42,7 @@ class Zep(Product):
         import zep_cloud
 
         self.close()
-        if not (key := os.environ.get("ZEP_API_KEY")):
-            raise RuntimeError("Zep needs a key: set ZEP_API_KEY in the environment or in .env")
-        self._client = zep_cloud.Zep(api_key=key, base_url=self.url, max_retries=_RETRIES)
+        self._client = zep_cloud.Zep(api_key=os.environ["ZEP_API_KEY"], base_url=self.url, max_retries=_RETRIES)
         self._graph = self._client.graph.create(name=new_name(), description="One episode of a memtrial run").uuid_
         types = [zep_cloud.EntityType(name=name, description=text) for name, text in _ENTITY_TYPES.items()]
         self._client.graph.set_ontology(self._graph, entity_types=types)

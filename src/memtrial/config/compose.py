@@ -19,9 +19,10 @@ from hydra.version import setbase
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from memtrial.config.build import GROUPS, build_run
 from memtrial.config.overrides import CHOICES
 from memtrial.config.recorded import with_recorded_questions
-from memtrial.config.run import GROUPS, Run, build_run
+from memtrial.config.run import Run
 from memtrial.errors import UsageError
 from memtrial.places import BUNDLED_CONF, STUDY_CONF
 

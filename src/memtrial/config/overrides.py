@@ -9,7 +9,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from memtrial.config.run import GROUPS
+from memtrial.config.build import GROUPS
 from memtrial.errors import UsageError
 
 _TEXT_OPTIONS = frozenset(("out", "path", "file", "name", "base_url", "sheet"))

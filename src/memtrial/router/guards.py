@@ -61,6 +61,8 @@ async def read_body(request: web.Request, route: str) -> dict[str, Any]:
         (_Chat if route == CHAT else _Embeddings).model_validate(body)
     except web.HTTPRequestEntityTooLarge:
         raise Refusal(413, "too_large", f"The body is over the router's limit of {limit:,} bytes.") from None
+    except ConnectionError:
+        raise Refusal(400, "invalid_request", "The client left before the whole body came.") from None
     except ValidationError as error:
         raise Refusal(400, "invalid_request", f"The request is malformed. {describe(error)}.") from None
     except (ValueError, RecursionError):

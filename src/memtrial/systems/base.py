@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from pydantic import Field
 
 from memtrial.adapters import turns
+from memtrial.errors import UsageError
 from memtrial.parts import Amount, Part
 from memtrial.records import Episode, History, Passage, Question, Turn
 
@@ -19,6 +20,21 @@ class System(Part):
     def answers_itself(self) -> bool:
         """Otherwise it gives a context, from which memtrial's model and prompt write the answer."""
         return False
+
+    def lacks(self) -> str | None:
+        """What keeps it from running on this machine, and the remedy."""
+        return None
+
+    def install(self) -> None:
+        """Fetch whatever of that can be fetched."""
+
+    def require_ready(self) -> None:
+        if lack := self.lacks():
+            raise UsageError(f"{self.name} is {lack}")
+
+    @property
+    def not_installed(self) -> str:
+        return f"not installed. Run: memtrial systems install {self.name}"
 
 
 class Builtin(System):
@@ -88,9 +104,6 @@ class Agent(System):
     def stored(self, session: Session) -> int | None:
         """How many memories it holds, if it can tell."""
         return None
-
-    def require_ready(self) -> None:
-        """Raise UsageError unless all that it needs to run is on this machine."""
 
     def cache_identity(self) -> object:
         """Outputs are reused for as long as this stays the same."""

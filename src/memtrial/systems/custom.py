@@ -56,7 +56,6 @@ class Custom(Agent):
         except AgentError as error:
             process.close()
             raise UsageError(f"Cannot make a {self.target}: {error}. Pass arguments as +system.NAME=VALUE.") from None
-        return process
 
     @cached_property
     def _source_hash(self) -> str:

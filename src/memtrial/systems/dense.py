@@ -21,7 +21,7 @@ from memtrial.pins import UnavailableError
 from memtrial.records import History
 from memtrial.systems import vectors
 from memtrial.systems.base import Memory, Recall
-from memtrial.systems.pythons import uv
+from memtrial.systems.installers import require, uv
 
 _FASTEMBED = "fastembed==0.10.0"
 _WEIGHTS = "onnx/model.onnx"
@@ -34,9 +34,17 @@ class Dense(Memory):
     top_k: Count
     keyword_weight: Amount = Field(le=1)
 
+    def lacks(self) -> str | None:
+        return None if importlib.util.find_spec("fastembed") else self.not_installed
+
+    def install(self) -> None:
+        if self.lacks():
+            say(f"Installing {_FASTEMBED} beside memtrial")
+            require(uv("pip", "install", "--python", sys.executable, _FASTEMBED), _FASTEMBED)
+            importlib.invalidate_caches()
+
     def check(self) -> None:
-        if not has_fastembed():
-            raise UnavailableError(f"system={self.name} needs fastembed. Run: memtrial systems install {self.name}")
+        self.require_ready()
         _located(self.embedder, self.revision)
 
     def record(self) -> dict[str, Any]:
@@ -57,15 +65,6 @@ class Dense(Memory):
                 return list(threads.map(lambda text: next(iter(model.embed([text]))), texts))
 
         return vectors.cached(embed, [sha256, self.pooling])
-
-
-def has_fastembed() -> bool:
-    return importlib.util.find_spec("fastembed") is not None
-
-
-def install_fastembed() -> None:
-    if (done := uv("pip", "install", "--python", sys.executable, _FASTEMBED)).returncode:
-        raise UsageError(f"Cannot install {_FASTEMBED}. Mend the cause below, and try again.\n{done.stderr[-1500:]}")
 
 
 @cache

@@ -1,5 +1,6 @@
 """A virtual environment for one outside system, with exactly the versions that were tested."""
 
+import platform
 import re
 import shutil
 import sys
@@ -8,10 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from memtrial.adapters.base import Adapter
-from memtrial.errors import UsageError
+from memtrial.console import say
 from memtrial.files import read_text, sha256_of_text
 from memtrial.places import conf_file, systems_folder
-from memtrial.systems.pythons import find_python, uv
+from memtrial.systems.installers import require, uv
+from memtrial.systems.pythons import find_python
 
 _REQUIREMENT = re.compile(r"^([A-Za-z0-9][\w.-]*)(?:\[.*?\])?(?:==([^\s;]+))?", re.MULTILINE)
 
@@ -22,6 +24,7 @@ class Environment:
 
     name: str
     oldest_python: str
+    mislabelled_glibc: tuple[int, int] | None = None
 
     @property
     def pins(self) -> Path:
@@ -49,6 +52,16 @@ class Environment:
     def installed(self) -> bool:
         return (self.folder / self.pins.name).is_file() and self.python.exists()
 
+    @property
+    def _platform(self) -> list[str]:
+        """Lets a wheel through whose label asks for a newer glibc than its code does."""
+        library, version = platform.libc_ver()
+        if not self.mislabelled_glibc or library != "glibc":
+            return []
+        needed, labelled = self.mislabelled_glibc
+        between = needed <= int(version.split(".")[1]) < labelled
+        return [f"--python-platform={platform.machine()}-manylinux_2_{labelled}"] if between else []
+
     def install(self) -> None:
         from filelock import FileLock
 
@@ -56,22 +69,19 @@ class Environment:
         with FileLock(f"{self.folder}.lock"):
             if self.installed:
                 return
+            say(f"Installing {self.name} in {self.folder}")
             shutil.rmtree(self.folder, ignore_errors=True)
             # The oldest, not ours if newer: it is the one that the pins were tested on.
-            self._run("venv", "--python", find_python(self.oldest_python), self.folder)
+            require(uv("venv", "--python", find_python(self.oldest_python), self.folder), self.name)
             # Compiled now, since a worker writes no bytecode and would compile at every start.
-            self._run("pip", "sync", "--compile-bytecode", "--python", self.python, self.pins.resolve())
+            options = ["--compile-bytecode", *self._platform]
+            require(uv("pip", "sync", *options, "--python", self.python, self.pins.resolve()), self.name)
             shutil.copy(self.pins, self.folder)  # last, as it marks the environment as whole
-
-    def _run(self, *arguments: str | Path) -> None:
-        if (done := uv(*arguments)).returncode:
-            ending = "\n".join(done.stderr.strip().splitlines()[-15:])
-            raise UsageError(f"Cannot install {self.name}. Mend the cause below, and try again.\n{ending}")
 
 
 def environment_of(adapter: type[Adapter]) -> Environment | None:
     """None for an adapter that needs no package."""
-    environment = Environment(adapter.__module__.rpartition(".")[2], adapter.python)
+    environment = Environment(adapter.__module__.rpartition(".")[2], adapter.python, adapter.mislabelled_glibc)
     return environment if environment.pins.is_file() else None
 
 

@@ -14,6 +14,7 @@ from memtrial.text import CHARACTERS_PER_TOKEN
 class ContextLimit(Options):
     max_tokens: Count | None = None
     max_memories: Count | None = None
+    max_memory_tokens: Count | None = None
     keep: Literal["start", "end"] = "end"
 
     @model_validator(mode="after")
@@ -27,14 +28,15 @@ class ContextLimit(Options):
 
         What a search ranked is kept from the best down; anything else from the end that `keep` names.
         """
-        if self.max_tokens is None and self.max_memories is None:
+        if not (self.max_tokens or self.max_memories or self.max_memory_tokens):
             return passages
         order = list(range(len(passages)))
         ranked = all(passage.rank is not None for passage in passages)
         from_end = self.keep == "end" and not ranked
         if ranked:
             order = sorted(order, key=lambda at: passages[at].rank or 0)[: self.max_memories]
-        room = self.max_tokens * CHARACTERS_PER_TOKEN if self.max_tokens else sys.maxsize
+        limits = (self.max_tokens, self.max_memory_tokens if ranked else None)
+        room = min(filter(None, limits), default=sys.maxsize) * CHARACTERS_PER_TOKEN
         kept = {}
         for at in reversed(order) if from_end else order:
             text = passages[at].text

@@ -14,23 +14,32 @@ from pydantic import Field
 
 from memtrial.adapters import host
 from memtrial.adapters.base import Adapter, Framework, Product
-from memtrial.console import warn
+from memtrial.adapters.servers import postgres_programs
+from memtrial.console import say, warn
 from memtrial.errors import UsageError
 from memtrial.llm.endpoint import CHAT, EMBEDDINGS
-from memtrial.places import cache_folder
+from memtrial.places import cache_folder, systems_folder
 from memtrial.records import History
 from memtrial.systems.base import Agent, AgentError, RouterLink, Session
 from memtrial.systems.environments import Environment, environment_of
+from memtrial.systems.installers import conda_forge, require
 from memtrial.systems.process import START_SECONDS, AgentProcess, Instance
 
 _CLOSE_SECONDS = 60
+_POSTGRES = ("postgresql", "pgvector")
 # All else stays out: keys, and the settings by which packages pick a hosted service or a store in the home folder.
 _PASSED = re.compile(
     r"PATH|LANG|LC_\w+|TZ|SYSTEMROOT|(DY)?LD_LIBRARY_PATH|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE|HF_(HOME|ENDPOINT|HUB_\w+)"
     r"|TIKTOKEN_CACHE_DIR",
     re.IGNORECASE,
 )
-_QUIET = {"DO_NOT_TRACK": "1", "ANONYMIZED_TELEMETRY": "false", "OTEL_SDK_DISABLED": "true", "PYTHONUTF8": "1"}
+_QUIET = {
+    "DO_NOT_TRACK": "1",
+    "ANONYMIZED_TELEMETRY": "false",
+    "OTEL_SDK_DISABLED": "true",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "PYTHONUTF8": "1",
+}
 
 
 class Packaged(Agent):
@@ -68,9 +77,27 @@ class Packaged(Agent):
             record |= {"versions": self.environment.versions, "environment_sha256": self.environment.sha256}
         return record
 
-    def require_ready(self) -> None:
+    def lacks(self) -> str | None:
         if self.environment and not self.environment.installed:
-            raise UsageError(f"{self.name} is not installed. Run: memtrial systems install {self.name}")
+            return self.not_installed
+        if self._lacks_postgres:
+            return (
+                f"not ready. Put PostgreSQL with pgvector on PATH, or conda for: memtrial systems install {self.name}"
+            )
+        unset = [key for key in self.adapter.required_keys if not os.environ.get(key)]
+        return f"not ready. Set {' and '.join(unset)}, in the environment or in .env." if unset else None
+
+    def install(self) -> None:
+        if self.environment:
+            self.environment.install()
+        if self._lacks_postgres:
+            say("Fetching PostgreSQL and pgvector from conda-forge")
+            if outcome := conda_forge(_own_postgres().parent, *_POSTGRES):
+                require(outcome, "PostgreSQL")
+
+    @property
+    def _lacks_postgres(self) -> bool:
+        return self.adapter.starts_postgres and not postgres_programs(_own_postgres())
 
     def shown(self, history: History) -> str:
         return host.HISTORY.dump_json(history).decode()
@@ -122,6 +149,10 @@ class _Hosted:
                 warn(f"{self._name} may have left something behind: {error}")
 
 
+def _own_postgres() -> Path:
+    return systems_folder() / "postgres" / "bin"
+
+
 def _variables(adapter: Adapter, python: Path, home: str) -> dict[str, str]:
     downloads = cache_folder().absolute() / "downloads"
     return {
@@ -129,6 +160,6 @@ def _variables(adapter: Adapter, python: Path, home: str) -> dict[str, str]:
         "TIKTOKEN_CACHE_DIR": str(downloads / "tiktoken"),
         **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name) or name in adapter.keys},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
-        "PATH": os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath)]),
+        "PATH": os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath), str(_own_postgres())]),
         **_QUIET,
     }

@@ -11,6 +11,7 @@ from pathlib import Path
 from memtrial.console import say
 from memtrial.errors import UsageError
 from memtrial.places import systems_folder
+from memtrial.systems.installers import conda_forge, uv
 
 
 def find_python(version: str) -> Path:
@@ -23,15 +24,6 @@ def find_python(version: str) -> Path:
     raise UsageError(f"This needs Python {version}, and none could be found or fetched. Put python{version} on PATH.")
 
 
-def uv(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    """It reads no project's settings, and trusts the certificates that the system does, as pip would."""
-    variables = {"UV_NATIVE_TLS": "1", **os.environ}
-    if index := os.environ.get("PIP_INDEX_URL"):
-        variables.setdefault("UV_DEFAULT_INDEX", index)
-    command = [sys.executable, "-m", "uv", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, env=variables, cwd=Path(systems_folder().anchor))
-
-
 def _candidates(version: str) -> Iterator[Path]:
     yield Path(sys.executable)
     if on_path := shutil.which(f"python{version}"):
@@ -41,9 +33,7 @@ def _candidates(version: str) -> Iterator[Path]:
     own = systems_folder() / f"python-{version}"
     yield (built := own / ("python.exe" if sys.platform == "win32" else "bin/python"))
     say(f"Fetching Python {version}")
-    if conda := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        subprocess.run([conda, "create", "--yes", "--prefix", own, *channel, f"python={version}"], capture_output=True)
+    if conda_forge(own, f"python={version}"):
         yield built
     uv("python", "install", "--no-bin", version)
     yield Path(uv("python", "find", "--system", version).stdout.strip())
