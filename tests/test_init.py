@@ -9,7 +9,7 @@ import pytest
 import yaml
 from reports import embedded
 from repos import commit, git
-from support import ROOT, metrics, shell
+from support import MEMTRIAL, ROOT, metrics, shell
 
 from memtrial.stages.init import WORKFLOW
 
@@ -62,7 +62,9 @@ def test_a_subfolder_joins_the_repository_unless_that_ignores_it(memtrial):
     workflow = yaml.safe_load(("evals/memory" / WORKFLOW).read_text())
     assert workflow["defaults"]["run"]["working-directory"] == "evals/memory"
     assert "evals/memory/results/report.html" in str(workflow)
-    shell("dvc", "repro", "compose", cwd="evals/memory").ok()
+    shell("dvc", "repro", "aggregate@mine", cwd="evals/memory").ok()
+    commit()
+    shell(*MEMTRIAL, "compare", "results/runs/mine", "HEAD:results/runs/mine", cwd="evals/memory").ok()
     memtrial("init", "outputs/trial").ok()
     assert (Path("evals/memory/.git").exists(), Path("outputs/trial/.git").exists()) == (False, True)
 

@@ -53,6 +53,7 @@ def test_it_shows_the_runs_own_numbers_and_loads_nothing(memtrial, runs):
     assert "Context tokens per question" in page.words["cost"]
     assert re.search(rf"Against system=bm25 +system=oracle +\+{best - middle:.2f}", page.words["differences"])
     assert "no-memory control" in page.words["audit"]
+    assert "more chances to touch the gold" not in page.words["audit"]
     assert all(word in page.words["protocols"] for word in [*(runs[1] / "SHA256SUMS").read_text().split(), "top_k: 10"])
     assert all(words in page.words["header"] for words in ("Mine", "Synthetic data"))
     links = [v for _, attributes in page.tags for k, v in attributes.items() if k in ("src", "href", "xlink:href")]

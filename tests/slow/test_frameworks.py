@@ -49,7 +49,8 @@ asyncio.run(main())
 from langchain_openai import ChatOpenAI
 from langgraph.graph import START, MessagesState, StateGraph
 model = ChatOpenAI(model="gpt-4o", use_responses_api=False)
-graph = StateGraph(MessagesState).add_node("a", lambda s: {"messages": model.invoke(s["messages"])}).add_edge(START, "a")
+graph = StateGraph(MessagesState).add_node("a", lambda s: {"messages": model.invoke(s["messages"])})
+graph.add_edge(START, "a")
 print([chunk.text for chunk, _ in graph.compile().stream({"messages": ["Hi"]}, stream_mode="messages") if chunk.text])
 """,
     "crewai": """
@@ -67,11 +68,9 @@ def remember(call):
     said = re.findall(r"Ada: .*", str(last.get("content")))
     tools = [tool["function"]["name"] for tool in call.body.get("tools", ())]
     if "add_memory" in tools:
-        return (
-            tool_call(call, "add_memory", *({"memory": text} for text in said))
-            if said and last["role"] == "user"
-            else completion(call, None)
-        )
+        if last["role"] == "tool":
+            return completion(call, None)
+        return tool_call(call, "add_memory", *({"memory": text} for text in said)) if said else "Nothing to keep."
     if schema := call.body.get("response_format", {}).get("json_schema", {}).get("name"):
         return json.dumps({**STRUCTURED, "ExtractedMemories": {"memories": said}}[schema])
     return "An answer"

@@ -1,21 +1,18 @@
 from argparse import Namespace
 
 from memtrial.console import say
-from memtrial.errors import DONE, UsageError
+from memtrial.errors import DONE
 from memtrial.render import terminal
 from memtrial.run_folder import find_runs
 from memtrial.stages.finding import label_apart
+from memtrial.stages.naming import relabel
 from memtrial.stages.tables import build_tables, with_baseline, write_tables
 
 
 def main(options: Namespace) -> int:
     runs = find_runs(options.runs)
-    if options.label and len(options.label) != len(runs):
-        paths = ", ".join(str(run.path) for run in runs)
-        raise UsageError(f"Give --label once for each of the {len(runs)} runs, in this order: {paths}.")
     label_apart(runs)
-    for run, label in zip(runs, options.label, strict=False):
-        run.label = label
+    relabel(runs, options.label)
     columns = [column.strip().lower() for column in options.columns.split(",")] if options.columns else None
     tables = build_tables(runs, columns)
     if options.baseline:

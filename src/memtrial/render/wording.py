@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from memtrial.analysis.protocol import answering, questions_held
+from memtrial.analysis.protocol import NOT_STATED, answering, questions_held
 from memtrial.console import counted
 from memtrial.render.table import percent
 from memtrial.run_folder import RunFolder
@@ -11,6 +11,8 @@ from memtrial.run_folder import RunFolder
 
 def dataset_of(run: RunFolder) -> str:
     dataset = run.config["dataset"]
+    if dataset["name"] == NOT_STATED:
+        return "an unnamed dataset"
     return "synthetic data" if dataset.get("synthetic") else str(dataset["name"])
 
 
@@ -95,6 +97,8 @@ def shortfall(run: RunFolder) -> str:
     metrics = run.metrics
     causes = ", ".join(f"{count:,} {status}" for status, count in metrics["failures"].items())
     lack = f"{metrics['failed']:,} of {metrics['questions']:,} questions failed ({causes})"
+    if list(metrics["failures"]) == ["judge_not_run"]:
+        lack = f"{metrics['failed']:,} of its {metrics['questions']:,} answers have not been judged"
     if missing := run.config["dataset"].get("missing_splits"):
         lack = f"it has no result for {', '.join(missing)}"
     low, high = (percent(metrics["bounds"][end]) for end in ("low", "high"))

@@ -35,7 +35,6 @@ def label_apart(runs: Sequence[RunFolder]) -> None:
 
 
 def _at_commit(name: str, folder: Path) -> RunFolder:
-    from dvc.api import DVCFileSystem
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
@@ -43,14 +42,17 @@ def _at_commit(name: str, folder: Path) -> RunFolder:
     try:
         root = Path(Repo.find_root()).resolve()
         inside = Path(path).resolve().relative_to(root)
-        tree = DVCFileSystem(str(root), rev=revision or "HEAD")
         folder.mkdir(parents=True)
-        for file in (CONFIG, METRICS, SUMS, ANSWERS, SCORES):
-            try:
-                (folder / file).write_bytes(tree.read_bytes(f"/{(inside / file).as_posix()}"))
-            except OSError:
-                fix = " If DVC tracks it, fetch it with `dvc fetch --all-commits`." if file.endswith(".jsonl") else ""
-                raise UsageError(f"{name}: {inside / file} cannot be had at that commit.{fix}") from None
+        # DVCFileSystem(root, rev=…) finds nothing where the study is in a subfolder of its repository.
+        with Repo(str(root)) as repo, repo.switch(revision or "HEAD"):
+            for file in (CONFIG, METRICS, SUMS, ANSWERS, SCORES):
+                try:
+                    (folder / file).write_bytes(repo.dvcfs.read_bytes(f"/{(inside / file).as_posix()}"))
+                except OSError:
+                    fix = (
+                        " If DVC tracks it, fetch it with `dvc fetch --all-commits`." if file.endswith(".jsonl") else ""
+                    )
+                    raise UsageError(f"{name}: {inside / file} cannot be had at that commit.{fix}") from None
     except (DvcException, ValueError) as error:
         raise UsageError(f"{name} is no folder, nor a REV:RUN of a DVC study here ({error}).") from None
     return RunFolder(folder, f"{revision}:{inside.name}")

@@ -55,7 +55,9 @@ class Custom(Agent):
             return Instance(process, json.dumps(self.options))
         except AgentError as error:
             process.close()
-            raise UsageError(f"Cannot make a {self.target}: {error}. Pass arguments as +system.NAME=VALUE.") from None
+            raise UsageError(
+                f"Cannot make a {self.target}: {error}. Its arguments are the keys of its config, or +system.NAME=VALUE."
+            ) from None
 
     @cached_property
     def _source_hash(self) -> str:
@@ -74,6 +76,8 @@ class Custom(Agent):
         return description
 
     def _loaded(self, router: RouterLink | None) -> tuple[AgentProcess, dict[str, list[str]]]:
+        if self.target.endswith(".py"):
+            raise UsageError(f"system._target_ names a class and not a file, as in {self.target[:-3]}.Agent.")
         process, (module, _, name) = AgentProcess(router, os.environ), self.target.rpartition(".")
         try:
             return process, process.call("load", START_SECONDS, module, name)

@@ -39,7 +39,9 @@ def against_others(arm: Arm, others: Sequence[Arm]) -> Iterator[Finding]:
             continue
         own, theirs = (statistics.fmean(map(words, side)) for side in zip(*shared, strict=True))
         side = "above" if pair["difference"] >= 0 else "below"
-        notable = own >= _NOTABLE_RATIO * theirs > 0 and pair["difference"] > 0
+        system = answering(other.runs[0])["system"]["name"]
+        # With no memory a run is terse because it knows nothing.
+        notable = own >= _NOTABLE_RATIO * theirs > 0 and pair["difference"] > 0 and system != "none"
         yield Finding(
             "Length against others",
             f"Its answers average {own:.1f} words against {theirs:.1f} for {other.label}, and it scores "
@@ -47,7 +49,6 @@ def against_others(arm: Arm, others: Sequence[Arm]) -> Iterator[Finding]:
             + (" Longer answers have more chances to touch the gold." if notable else ""),
             warning=notable,
         )
-        system = answering(other.runs[0])["system"]["name"]
         if system in _CONTROLS and system != answering(arm.runs[0])["system"]["name"]:
             seen.add(system)
             unlike = [part for part in differences([arm.runs[0], other.runs[0]]) if part != "system"]
