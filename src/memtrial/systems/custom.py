@@ -56,7 +56,7 @@ class Custom(Agent):
         except AgentError as error:
             process.close()
             raise UsageError(
-                f"Cannot make a {self.target}: {error}. Its arguments are the keys of its config, or +system.NAME=VALUE."
+                f"Cannot make a {self.target}: {error}. Give arguments in its config, or as +system.NAME=VALUE."
             ) from None
 
     @cached_property
