@@ -221,6 +221,14 @@ def test_a_files_judge_of_the_same_model_is_not_known_to_differ(memtrial, provid
         assert "judge" in compared(memtrial, "a", "b")[where]
 
 
+def test_two_classes_of_one_file_differ_in_their_system_alone(memtrial):
+    Path("mine.py").write_text("class A:\n    reset = ingest = query = str\nclass B(A): pass")
+    memtrial("run", "-m", "system=custom", "system._target_=mine.A,mine.B", "dataset.limit=3", "out=a").ok()
+    result = compared(memtrial, "a")
+    assert result["protocol_differences"] == {"system": ["custom (class=mine.A)", "custom (class=mine.B)"]}
+    assert result["protocol_unknowns"] == {}
+
+
 def test_a_gate_with_no_other_side_is_refused(memtrial, provider, paid):
     memtrial("run", "-m", *paid, "dataset.limit=2", "trial=1,2,3", "out=trials").ok()
     memtrial("compare", "trials", "--fail-if-worse").refused("nothing to hold them against")

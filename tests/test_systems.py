@@ -184,13 +184,27 @@ def test_bad_settings_are_refused(memtrial, overrides, phrase):
     assert "secret" not in memtrial("run", *overrides.split()).refused(phrase).err
 
 
+@pytest.mark.parametrize("name", [pins.stem for pins in sorted(ROOT.glob("conf/environment/*.txt"))])
+def test_every_option_of_an_adapter_is_recorded_and_a_label_costs_no_ingestion(name):
+    run = Composer().run([f"system={name}", "model=gpt-4o-mini"])
+    options, settings = run.system.adapter.model_dump(mode="json"), run.settings()
+    from_model = {**settings["model"], "model": settings["model"]["name"]} if run.system.answers_itself else {}
+    assert options.items() <= (from_model | settings["system"]).items()
+    relabelled, other_model = (
+        Composer().run([f"system={name}", *more]).system.cache_identity() == run.system.cache_identity()
+        for more in (["model=gpt-4o-mini", "+system.name=mine"], ["model=gpt-4.1-mini"])
+    )
+    assert (relabelled, other_model) == (True, not run.system.answers_itself)
+
+
 def test_masbenchs_grid_has_its_rows_and_records_the_versions():
     jobs = Composer().sweep(["experiment=masbench-frameworks"])
     systems = [job.run.system.record() for job in jobs]
     published = yaml.safe_load((ROOT / "conf/study/masbench.yaml").read_text())["runs"]
     windows = sorted(int(name.partition("CTX")[2] or 0) for name in published)
     assert sorted(system.get("window") or 0 for system in systems) == windows
-    assert {(s["model"], s["temperature"], s["max_tokens"]) for s in systems} == {("gpt-4o-mini", 0.1, 1500)}
+    adapters = [job.run.system.adapter for job in jobs]
+    assert {(a.model, a.temperature, a.max_tokens) for a in adapters} == {("gpt-4o-mini", 0.1, 1500)}
     assert all(system["versions"] for system in systems)
 
 

@@ -6,4 +6,4 @@ model: gpt-4o-mini # extracts the memories; the model that answers is set apart
 embedder: text-embedding-3-small
 dimensions: 1024 # longer vectors are cut to this
 batch_size: 50 # turns a call
-method: llm_multiround # or hybrid, vector or keyword, which call no model to search
+search: llm_multiround # or hybrid, vector or keyword, which call no model to search

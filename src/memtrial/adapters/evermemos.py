@@ -30,7 +30,7 @@ class EverMemOS(Product):
     embedder: str
     dimensions: Count
     batch_size: Count = Field(le=500)
-    method: Literal["llm_multiround", "hybrid", "vector", "keyword"]
+    search: Literal["llm_multiround", "hybrid", "vector", "keyword"]
 
     _running: ExitStack = PrivateAttr(default_factory=ExitStack)
     _post: Any = None
@@ -62,7 +62,7 @@ class EverMemOS(Product):
         return int(self._post("/memory/get", user_id=_OWNER, memory_type="episode")["data"]["total_count"])
 
     def retrieve(self, question: str) -> list[str]:
-        search = {"user_id": _OWNER, "query": question, "method": self.method, "top_k": self.top_k}
+        search = {"user_id": _OWNER, "query": question, "method": self.search, "top_k": self.top_k}
         return [
             with_date(f"{hit['subject']}: {hit['episode']}", hit["timestamp"] if self._dated else None)
             for hit in self._post("/memory/search", **search)["data"]["episodes"]

@@ -25,7 +25,7 @@ def _of_system(system: dict[str, Any], usage: dict[str, Any]) -> float | None:
 
 
 def _of_model(run: RunFolder, settings: dict[str, Any], usage: dict[str, Any]) -> float | None:
-    if "provider" not in settings or settings["system"].get("method") == "query":
+    if "prompt" not in settings or "provider" not in settings or settings["system"].get("method") == "query":
         return 0
     billed = usage.get("answer") or {}
     # A reply from the cache was paid for once, so it counts.

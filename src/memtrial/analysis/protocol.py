@@ -70,14 +70,18 @@ def factors(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
 
 def _facets(run: RunFolder) -> dict[str, Facet]:
     made, dataset, judge = answering(run), run.config["dataset"], run.config["judge"]
-    absent = {"name": NOT_STATED if made["system"].get("method") == "query" else "none"}
+    system, absent = made["system"], {"name": "none"}
+    if system.get("method") == "query":
+        absent = {"name": "the system's own" if "_target_" in system else NOT_STATED}
+    if "options" in system:  # a user's class, which shares its name with every other
+        system = system | {"class": system["_target_"]}
     chosen = {key: dataset.get(key) for key in ("sample", "sample_seed")} | {"shard": run.config.get("shard")}
     judge_name = f"{judge['name']}, {judge['model']}" if "model" in judge else judge["name"]
     return {
         "dataset": _facet({key: value for key, value in dataset.items() if key not in _SAID_ELSEWHERE}),
         "subset": (f"{questions_held(run):,} questions", {key: value or 0 for key, value in chosen.items()}),
         "answer key": (dataset.get("answer_key", "original"), {}),
-        "system": _facet(made["system"]),
+        "system": _facet(system),
         "model": _facet(made.get("model", absent) | made.get("provider", {})),
         "prompt": _facet(made.get("prompt", absent)),
         "context limit": _facet({"name": "cut", **made["context"]} if "context" in made else {"name": "none"}),
@@ -106,7 +110,7 @@ def _described(facets: Sequence[Facet]) -> list[str]:
         varying = [
             key for key in settings if any(other.get(key, settings[key]) != settings[key] for other in namesakes)
         ]
-        if name != NOT_STATED and any("target" in other for other in namesakes):  # a user's class has no defaults
+        if name != NOT_STATED and any("class" in other for other in namesakes):  # a user's class has no defaults
             varying += [key for key in settings if key not in varying and any(key not in o for o in namesakes)]
         details = ", ".join(f"{key}={settings[key]}" for key in varying)
         descriptions.append(f"{name} ({details})" if details else name)

@@ -7,8 +7,8 @@ from memtrial.errors import DONE, UsageError
 from memtrial.files import write_text
 from memtrial.render.report import render
 from memtrial.run_folder import RunFolder, is_run_folder
-from memtrial.stages.finding import named_runs
-from memtrial.stages.naming import each_once, relabel
+from memtrial.stages.finding import each_once, named_runs
+from memtrial.stages.naming import relabel
 from memtrial.stages.report import build_report, write_figures
 
 

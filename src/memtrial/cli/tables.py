@@ -4,8 +4,7 @@ from memtrial.console import say
 from memtrial.errors import DONE
 from memtrial.render import terminal
 from memtrial.run_folder import find_runs
-from memtrial.stages.finding import label_apart
-from memtrial.stages.naming import relabel
+from memtrial.stages.naming import label_apart, relabel
 from memtrial.stages.tables import build_tables, with_baseline, write_tables
 
 

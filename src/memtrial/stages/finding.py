@@ -1,11 +1,11 @@
 """The run folders that a user names, in the working tree or at a commit."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from memtrial.errors import UsageError
 from memtrial.run_folder import ANSWERS, CONFIG, METRICS, SCORES, RunFolder, find_runs
+from memtrial.stages.naming import label_apart
 from memtrial.stages.verify import require_intact
 from memtrial.sums import SUMS
 
@@ -22,16 +22,13 @@ def named_runs(names: Sequence[str], scratch: Path) -> list[RunFolder]:
     return runs
 
 
-def label_apart(runs: Sequence[RunFolder]) -> None:
-    """Runs of one name get their parent's too, and then a number."""
-    uses = Counter(run.label for run in runs)
-    for run in runs:
-        if uses[run.label] > 1 and ":" not in run.label:
-            run.label = f"{run.path.resolve().parent.name}/{run.label}"
-    seen = Counter[str]()
-    for run in runs:
-        seen[run.label] += 1
-        run.label += f" ({seen[run.label]})" if seen[run.label] > 1 else ""
+def each_once(paths: Iterable[Path]) -> list[Path]:
+    """A folder of runs gives its runs. What does not exist is passed on, as it may be a REV:RUN."""
+    found: dict[Path, Path] = {}
+    for path in (path.expanduser() for path in paths):
+        for folder in [run.path for run in find_runs([path])] if path.exists() else [path]:
+            found.setdefault(folder.resolve(), folder)
+    return list(found.values())
 
 
 def _at_commit(name: str, folder: Path) -> RunFolder:

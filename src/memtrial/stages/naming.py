@@ -1,19 +1,22 @@
-"""The runs of a report or a table: each once, under a label of its own."""
+"""Gives each run of a report or a table a label of its own."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
 
 from memtrial.errors import UsageError
-from memtrial.run_folder import RunFolder, find_runs
+from memtrial.run_folder import RunFolder
 
 
-def each_once(paths: Iterable[Path]) -> list[Path]:
-    """A folder of runs gives its runs. What does not exist is passed on, as it may be a REV:RUN."""
-    found: dict[Path, Path] = {}
-    for path in (path.expanduser() for path in paths):
-        for folder in [run.path for run in find_runs([path])] if path.exists() else [path]:
-            found.setdefault(folder.resolve(), folder)
-    return list(found.values())
+def label_apart(runs: Sequence[RunFolder]) -> None:
+    """Runs of one name get their parent's too, and then a number."""
+    uses = Counter(run.label for run in runs)
+    for run in runs:
+        if uses[run.label] > 1 and ":" not in run.label:
+            run.label = f"{run.path.resolve().parent.name}/{run.label}"
+    seen = Counter[str]()
+    for run in runs:
+        seen[run.label] += 1
+        run.label += f" ({seen[run.label]})" if seen[run.label] > 1 else ""
 
 
 def relabel(runs: Sequence[RunFolder], labels: Sequence[str]) -> None:

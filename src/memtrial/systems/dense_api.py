@@ -27,6 +27,9 @@ class DenseApi(Agent):
     def models(self) -> dict[str, str]:
         return {EMBEDDINGS: self.embedder}
 
+    def record(self) -> dict[str, Any]:
+        return {**super().record(), "method": "retrieve"}
+
     def shown(self, history: History) -> str:
         return HISTORY.dump_json(history).decode()
 

@@ -26,6 +26,7 @@ from memtrial.systems.installers import conda_forge, require
 from memtrial.systems.process import START_SECONDS, AgentProcess, Instance
 
 _CLOSE_SECONDS = 60
+_OF_THE_MODEL = {"model", "temperature", "max_tokens"}  # a framework has these from the run, which records them
 _POSTGRES = ("postgresql", "pgvector")
 # All else stays out: keys, and the settings by which packages pick a hosted service or a store in the home folder.
 _PASSED = re.compile(
@@ -65,17 +66,21 @@ class Packaged(Agent):
     def answering_with(self, model: str, temperature: float | None, max_tokens: int | None) -> Self:
         if not self.answers_itself:
             return self
-        if self.adapter.model_fields_set & {"model", "temperature", "max_tokens"}:
+        if self.adapter.model_fields_set & _OF_THE_MODEL:
             raise UsageError(f"system={self.name} answers with the run's own model. Set model=NAME and its options.")
         settings = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
         return self.model_copy(update={"adapter": self.adapter.model_copy(update=settings)})
 
     def record(self) -> dict[str, Any]:
-        record = {**super().record(), "_target_": self.target, **self.adapter.model_dump(mode="json")}
+        options = self.adapter.model_dump(mode="json", exclude=_OF_THE_MODEL if self.answers_itself else None)
+        record = {**super().record(), "_target_": self.target, **options}
         record |= {"method": "query" if self.answers_itself else "retrieve", "revision": self.adapter.revision}
         if self.environment:
             record |= {"versions": self.environment.versions, "environment_sha256": self.environment.sha256}
         return record
+
+    def cache_identity(self) -> object:
+        return [self.record() | {"name": None}, self.adapter.model_dump(mode="json")]
 
     def lacks(self) -> str | None:
         if self.environment and not self.environment.installed:
