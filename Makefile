@@ -26,7 +26,7 @@ lint: $(READY)
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	$(VENV)/bin/lint-imports --no-cache
+	$(VENV)/bin/lint-imports --no-cache --no-logo
 
 test-launchers: .venv-launchers/.ready
 	.venv-launchers/bin/pytest tests/slow/test_launchers.py

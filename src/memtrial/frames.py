@@ -9,7 +9,8 @@ import pandas
 from memtrial.analysis.metrics import question_frame
 from memtrial.errors import UsageError
 from memtrial.run_folder import RunFolder, find_runs
-from memtrial.stages.finding import each_once, label_apart
+from memtrial.stages.finding import each_once
+from memtrial.stages.naming import label_apart
 
 Folder = str | os.PathLike[str]
 _PARTS = ("dataset", "system", "model", "prompt", "judge")
