@@ -1,8 +1,10 @@
 """Messages for the person at the terminal. They go to stderr; results go to stdout."""
 
+import io
 import re
 import sys
 from functools import cache
+from typing import Any, TextIO
 
 # C0 and C1 controls but for the newline, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,3 +31,19 @@ def warn(message: str) -> None:
 def warn_once(message: str) -> None:
     """For a file that a run reads twice."""
     warn(message)
+
+
+def outlasting_its_reader(stream: TextIO) -> TextIO:
+    """A reader that leaves early, as `head` does, must neither end the work nor change its exit status."""
+    if not isinstance(stream, io.TextIOWrapper) or stream.isatty():
+        return stream
+    pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(pipe, stream.encoding, stream.errors, line_buffering=True)
+
+
+class _Pipe(io.FileIO):
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)

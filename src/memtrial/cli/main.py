@@ -4,18 +4,18 @@ import errno
 import gc
 import importlib
 import io
-import os
 import sys
 
 from memtrial.cli.parser import parse
-from memtrial.console import say
-from memtrial.errors import BAD_INPUT, DONE, INCOMPLETE, MemtrialError
+from memtrial.console import outlasting_its_reader, say
+from memtrial.errors import BAD_INPUT, INCOMPLETE, MemtrialError
 
 
 def program() -> int:
-    """The entry point of a process, which alone may tune the garbage collector."""
+    """The entry point of a process, which alone may tune the garbage collector and replace the streams."""
     # By default it walks the objects of openai and pandas again and again, and once more on the way out.
     gc.set_threshold(20_000, 10, 100)
+    sys.stdout, sys.stderr = outlasting_its_reader(sys.stdout), outlasting_its_reader(sys.stderr)
     try:
         return main()
     finally:
@@ -34,9 +34,6 @@ def main(arguments: list[str] | None = None) -> int:
     except MemtrialError as error:
         say(f"error: {error}")
         return error.status
-    except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return DONE
     except OSError as error:
         where = f": {error.filename}" if error.filename else ""
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
