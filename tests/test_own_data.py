@@ -17,6 +17,7 @@ from memtrial import chunk_text
 from memtrial.config.compose import Composer
 from memtrial.datasets import table_rows
 from memtrial.datasets.cells import shown
+from memtrial.datasets.json_rows import json_rows
 
 NOTES = 'Zoë\'s badge is 007.\nHer region is NA; she said "use 1.10", twice.'
 HEADER = ["context", "question", "answer"]
@@ -220,3 +221,10 @@ def test_chunks_fit_and_lose_nothing(gaps, size, overlap):
 
 def test_chunks_overlap_as_asked():
     assert chunk_text("abcdefghijklmnop", 2, 1) == ["abcdefgh", "efghijkl", "ijklmnop"]
+
+
+@pytest.mark.parametrize("before_a_block_ends", range(0, 40, 3))
+def test_half_an_emoji_in_json_harms_no_other_text(before_a_block_ends):
+    padding = "x" * (2**19 - before_a_block_ends)
+    Path("cut.json").write_text(json.dumps([padding, "\ude00 \ud83dA \ud83dé 😀 \\ud83d \ud83d"]))
+    assert list(json_rows(Path("cut.json"))) == [padding, "? ?A ?é 😀 \\ud83d ?"]

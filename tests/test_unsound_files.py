@@ -100,3 +100,9 @@ def test_a_claim_on_memoryagentbench_is_held_against_its_own_average(memtrial):
     assert metrics("a")["score"] == 0.5
     assert "That agrees with what is claimed." in shown
     assert "set apart the score is 50.00% of 3. With them counted as wrong it is 50.00% of 4." in shown
+
+
+def test_the_fence_of_a_table_copied_from_a_chat_is_no_row(memtrial):
+    Path("t.csv").write_text("```csv\nid,q,g,p,v\n1,One?,x,x,1\n2,Two?,x,y,0\n```\n")
+    memtrial("import", "t.csv", *COLUMNS, "--out", "a").ok()
+    assert (metrics("a")["score"], metrics("a")["questions"]) == (0.5, 2)

@@ -1,5 +1,6 @@
 """The rows of a JSON list or a JSON Lines file, one in memory at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -11,6 +12,9 @@ from memtrial.files import open_text
 
 DEEPEST = 64
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# A backslash, a whole surrogate pair, or half of one, as is left where a program cut a text inside an emoji.
+_ESCAPE = re.compile(r"(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\ud[89a-f][\da-f]{2}", re.I)
+_LONGEST_ESCAPE = 12
 
 
 class _AsUtf8:
@@ -18,7 +22,11 @@ class _AsUtf8:
         self._text = text
 
     def read(self, size: int) -> bytes:
-        return self._text.read(size).encode()
+        """With ? for half a pair, which the parser would refuse, or join to whatever follows it."""
+        pieces = [self._text.read(size)]
+        while "\\" in pieces[-1][-_LONGEST_ESCAPE:]:
+            pieces.append(self._text.read(4096))
+        return _ESCAPE.sub(lambda found: found[1] or "?", "".join(pieces)).encode()
 
 
 def json_rows(path: Path) -> Iterator[Any]:

@@ -88,7 +88,7 @@ def _below_header(path: Path, rows: Grid, header: list[str], positions: dict[str
             raise UsageError(
                 f"{path}, row {number}: has more cells than the header. Quote any that holds the delimiter."
             )
-        if any(cell.strip() for cell in cells) and cells != header:
+        if any(cell.strip() for cell in cells) and cells not in (header, ["```"]):  # the end of a markdown fence
             yield number, {name: cells[at] if at < len(cells) else "" for name, at in positions.items()}
 
 
