@@ -1,10 +1,12 @@
 """A real embedding model. `make test-dense` downloads it first."""
 
+import os
+import sys
 from pathlib import Path
 
 import numpy
 import pytest
-from support import ROOT, conversation, locomo_file, metrics, needs_mirror, sums
+from support import ROOT, conversation, locomo_file, metrics, needs_mirror, shell, sums
 
 from memtrial.config.compose import Composer
 from memtrial.systems import dense, vectors
@@ -24,6 +26,21 @@ def test_it_finds_by_meaning_what_keywords_miss_and_embeds_nothing_twice(memtria
     monkeypatch.delattr(dense, "_model")
     memtrial(*run, "system=dense", "out=b").ok()
     assert sums("a") == sums("b")
+
+
+def test_the_runtimes_telemetry_is_off_before_it_is_imported():
+    os.environ.pop("ORT_DISABLE_TELEMETRY", None)
+    stop_at_the_import = """
+import os, sys
+from memtrial.cli.main import main
+def watch(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"), flush=True)
+        os._exit(0)
+sys.addaudithook(watch)
+main(["check", "system=dense"])
+"""
+    assert shell(sys.executable, "-c", stop_at_the_import).ok().out == "1\n"
 
 
 def test_a_folder_that_is_no_model_is_refused(memtrial):
