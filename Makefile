@@ -39,7 +39,7 @@ test-frameworks: $(READY)
 	$(PYTEST) tests/slow/test_frameworks.py
 
 test-products: $(READY)
-	$(PYTEST) --dist=loadgroup tests/slow/test_products.py -k '$(PRODUCTS)'
+	$(PYTEST) tests/slow/test_products.py -k '$(PRODUCTS)'
 
 test-all-products: $(READY)
 	$(PYTEST) --dist=loadgroup tests/slow/test_products.py

@@ -7,8 +7,9 @@ from memtrial.chunks import chunk_text
 from memtrial.errors import MemtrialError
 
 if TYPE_CHECKING:
-    from memtrial.frames import load_runs
-    from memtrial.library import MemoryAgentBench, evaluate_exact_match, evaluate_recall_at_5, evaluate_summary_match
+    from memtrial.library.benchmark import MemoryAgentBench
+    from memtrial.library.frames import load_runs
+    from memtrial.library.pairs import evaluate_exact_match, evaluate_recall_at_5, evaluate_summary_match
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,5 +27,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """The library is imported on first use, so that the command starts quickly."""
     if name in __all__:
-        return getattr(importlib.import_module("memtrial.frames" if name == "load_runs" else "memtrial.library"), name)
+        module = {"MemoryAgentBench": "benchmark", "load_runs": "frames"}.get(name, "pairs")
+        return getattr(importlib.import_module(f"memtrial.library.{module}"), name)
     raise AttributeError(f"module 'memtrial' has no attribute {name!r}")

@@ -109,6 +109,11 @@ class Answer:
     cluster: str | None = None
     grading: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def unit(self) -> str:
+        """What its interval is clustered by."""
+        return self.cluster or self.episode
+
 
 @dataclass(frozen=True, slots=True)
 class Score:

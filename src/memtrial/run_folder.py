@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
@@ -18,6 +17,8 @@ from memtrial.files import (
     read_text,
     read_yaml,
     replacing,
+    scratch_folder,
+    sha256_of,
     write_json,
     write_json_lines,
     write_text,
@@ -81,6 +82,12 @@ class RunFolder:
             return dict(json.loads((self.path / USAGE).read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):
             return {}
+
+    def require_unchanged(self, *names: str) -> None:
+        """Of these files, those that are at hand."""
+        for name in names:
+            if (self.path / name).is_file() and sha256_of(self.path / name) != self.sums.get(name):
+                raise UsageError(f"{self.path / name} was changed after the run. Restore it, or repeat the run.")
 
     def context_lines(self) -> Iterator[dict[str, Any]]:
         with self._file(CONTEXTS).open("rb") as lines:
@@ -149,11 +156,11 @@ def check_destination(path: Path) -> None:
 def rebuilding(path: Path) -> Iterator[RunFolder]:
     """Build a run elsewhere, so that one which breaks off leaves the earlier run whole."""
     check_destination(path)
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        yield RunFolder(Path(scratch))
+    with scratch_folder() as scratch:
+        yield RunFolder(scratch)
         # The config goes first, as it marks the folder as ours; the sums go last, as they vouch for the rest.
         for name in (CONFIG, *PER_QUESTION, METRICS, USAGE, SUMS):
-            if (built := Path(scratch, name)).exists():
+            if (built := scratch / name).exists():
                 with built.open("rb") as source, replacing(path / name) as target:
                     shutil.copyfileobj(source, target)
             else:

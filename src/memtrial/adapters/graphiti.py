@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import PrivateAttr
 
 from memtrial.adapters.base import Product
-from memtrial.adapters.memories import blend, in_utc, with_date
+from memtrial.adapters.memories import in_utc, of_graph
 from memtrial.adapters.servers import HOST, free_port, serving
 from memtrial.adapters.turns import spoken
 from memtrial.parts import Count
@@ -28,7 +28,7 @@ class Graphiti(Product):
     _running: ExitStack = PrivateAttr(default_factory=ExitStack)
     _loop: Any = None  # its clients are bound to one event loop
     _graph: Any = None
-    _dated: bool = False  # if not, its facts are dated by the day of the run
+    _dated: bool = False
 
     def reset(self) -> None:
         import graphiti_core
@@ -77,8 +77,7 @@ class Graphiti(Product):
         recipe = getattr(recipes, f"COMBINED_HYBRID_SEARCH_{self.reranker.upper()}")
         config = recipe.model_copy(update={"limit": self.top_k, "episode_config": None, "community_config": None})
         found = self._loop.run(self._graph.search_(question, config))
-        facts = [with_date(edge.fact, edge.valid_at if self._dated else None) for edge in found.edges]
-        return blend(facts, [f"{node.name}: {node.summary}" for node in found.nodes if node.summary], self.top_k)
+        return of_graph(found.edges, found.nodes, self._dated, self.top_k)
 
     def close(self) -> None:
         self._running.close()

@@ -4,10 +4,10 @@ import json
 import os
 import urllib.error
 import urllib.request
-import uuid
 from typing import Any, ClassVar
 
 from memtrial.adapters.base import Address, Product
+from memtrial.adapters.memories import new_name
 from memtrial.records import History
 
 _KEY = "MEMORY_API_KEY"
@@ -24,7 +24,7 @@ class Http(Product):
 
     def reset(self) -> None:
         self.close()
-        self._namespace, self._stored = f"memtrial-{uuid.uuid4().hex}", None
+        self._namespace, self._stored = new_name(), None
         self._post("reset")
 
     def ingest(self, history: History) -> None:

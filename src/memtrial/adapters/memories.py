@@ -1,8 +1,9 @@
 """What the products have in common: how turns are put to them, and how their memories are shown."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from memtrial.records import History, Turn
 
@@ -52,3 +53,9 @@ def blend(facts: list[str], summaries: list[str], top_k: int) -> list[str]:
     """For a product that searches two kinds of memory: a quarter of the places go to summaries."""
     summaries = summaries[: max(top_k // _SUMMARY_SHARE, top_k - len(facts))]
     return facts[: top_k - len(summaries)] + summaries
+
+
+def of_graph(edges: Iterable[Any], nodes: Iterable[Any], dated: bool, top_k: int) -> list[str]:
+    """What Zep or Graphiti found. They date the facts of a history that has no dates by the day of the run."""
+    facts = [with_date(edge.fact, edge.valid_at if dated else None) for edge in edges]
+    return blend(facts, [f"{node.name}: {node.summary}" for node in nodes if node.summary], top_k)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from memtrial.adapters.memories import with_date
 from memtrial.records import History, Turn
 
 _PAUSE = timedelta(minutes=30)
@@ -32,7 +33,7 @@ def spoken(turn: Turn) -> str:
 
 def dated(turn: Turn) -> str:
     """A turn as it reads away from its session."""
-    return f"[{turn.time.day} {turn.time:%B %Y}] {spoken(turn)}" if turn.time else spoken(turn)
+    return with_date(spoken(turn), turn.time)
 
 
 def _continues(last: Turn, turn: Turn) -> bool:

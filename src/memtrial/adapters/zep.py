@@ -5,7 +5,7 @@ import time
 from typing import Any, ClassVar, Literal
 
 from memtrial.adapters.base import Address, Product
-from memtrial.adapters.memories import blend, in_utc, new_name, with_date
+from memtrial.adapters.memories import in_utc, new_name, of_graph
 from memtrial.adapters.turns import spoken
 from memtrial.chunks import chunk_text
 from memtrial.records import History, Turn
@@ -36,7 +36,7 @@ class Zep(Product):
 
     _client: Any = None
     _graph: str | None = None
-    _dated: bool = False  # if not, Zep dates its facts by the day of the run
+    _dated: bool = False
 
     def reset(self) -> None:
         import zep_cloud
@@ -65,8 +65,7 @@ class Zep(Product):
         search = {"query": question[:_QUERY_CHARACTERS], "reranker": self.reranker, "page_size": self.top_k}
         edges = self._client.graph.search_edges(self._graph, **search).items or []
         nodes = self._client.graph.search_nodes(self._graph, **search).items or []
-        facts = [with_date(edge.fact, edge.valid_at if self._dated else None) for edge in edges]
-        return blend(facts, [f"{node.name}: {node.summary}" for node in nodes if node.summary], self.top_k)
+        return of_graph(edges, nodes, self._dated, self.top_k)
 
     def close(self) -> None:
         if self._graph:

@@ -47,7 +47,7 @@ def question_frame(answers: Sequence[Answer], scores: Iterable[Score]) -> "panda
             {
                 "id": answer.id,
                 "episode": answer.episode,
-                "cluster": answer.cluster or answer.episode,
+                "cluster": answer.unit,
                 "category": answer.category,
                 "status": status,
                 "score": least if status == OK else None,

@@ -82,7 +82,7 @@ def _difference(a: Arm, b: Arm, pairs: Pairs) -> dict[str, Any]:
     only_a = sum(first.passed and not second.passed for first, second in pairs)
     only_b = sum(second.passed and not first.passed for first, second in pairs)
     mcnemar_p = min(1.0, 2 * float(bdtr(min(only_a, only_b), only_a + only_b, 0.5))) if only_a != only_b else 1.0
-    episodes = len({row.answer.cluster or row.answer.episode for row in guides})
+    episodes = len({row.answer.unit for row in guides})
     freedom = (episodes if episodes > 1 else len(pairs)) - 1
     # Where every episode shows the same gap there is no spread to test it against, and the flips decide.
     p, detectable = mcnemar_p, None

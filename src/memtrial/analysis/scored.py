@@ -54,7 +54,7 @@ class Arm:
         """Of the rows' scores, or of a value for each, weighted as the run's own score is and with its interval."""
         return mean_with_interval(
             [row.score for row in rows] if values is None else values,
-            [row.answer.cluster or row.answer.episode for row in rows],
+            [row.answer.unit for row in rows],
             self.weights(rows),
         )
 

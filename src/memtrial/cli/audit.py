@@ -1,7 +1,6 @@
 import json
 import re
 import shlex
-import tempfile
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Iterable
@@ -15,6 +14,7 @@ from memtrial.analysis.audit import audit
 from memtrial.analysis.scored import NothingSharedError, arm_of, lined_up
 from memtrial.console import counted, say, warn
 from memtrial.errors import DONE, INCOMPLETE, UsageError
+from memtrial.files import scratch_folder
 from memtrial.render import audits, listing, terminal
 from memtrial.render.table import Table
 from memtrial.run_folder import RunFolder
@@ -29,8 +29,7 @@ def main(options: Namespace) -> int:
     settings = [word for word in options.overrides if re.match(r"[+~]*[\w.@]+=", word) and not Path(word).exists()]
     names = [word for word in options.overrides if word not in settings]
     _check_flags(options, names, settings)
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as folder:
-        scratch = Path(folder)
+    with scratch_folder() as scratch:
         runs = named_runs(names, scratch)
         if options.calibrate:
             if runs:

@@ -1,11 +1,10 @@
 import json
-import tempfile
 from argparse import Namespace
-from pathlib import Path
 
 from memtrial.analysis.comparison import compare, worse_than
 from memtrial.console import say, warn
 from memtrial.errors import DONE, INCOMPLETE, MISMATCH, UsageError
+from memtrial.files import scratch_folder
 from memtrial.render import comparison, listing, terminal, wording
 from memtrial.stages.finding import named_runs
 
@@ -13,8 +12,8 @@ from memtrial.stages.finding import named_runs
 def main(options: Namespace) -> int:
     if options.flips < 0:
         raise UsageError("--flips takes a count, from 0.")
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        runs = named_runs(options.overrides, Path(scratch))
+    with scratch_folder() as scratch:
+        runs = named_runs(options.overrides, scratch)
         if len(runs) < 2:
             raise UsageError(f"{runs[0].path} is one run. Name another to compare it with.")
         result = compare(runs)

@@ -17,7 +17,6 @@ def main(options: Namespace) -> int:
     if name not in names:
         raise UsageError(f"There is no format {options.format!r}. Choose from: {', '.join(names)}.")
     run = RunFolder(options.run)
-    _ = run.config  # refuses what is not a run folder
     require_intact(run)
     if options.out.is_dir():
         raise UsageError(f"--out names the file to write, and {options.out} is a folder.")

@@ -1,10 +1,9 @@
-import tempfile
 from argparse import Namespace
 from pathlib import Path
 
 from memtrial.console import counted, say
 from memtrial.errors import DONE, UsageError
-from memtrial.files import write_text
+from memtrial.files import scratch_folder, write_text
 from memtrial.render.report import render
 from memtrial.run_folder import RunFolder, is_run_folder
 from memtrial.stages.finding import each_once, named_runs
@@ -22,8 +21,8 @@ def main(options: Namespace) -> int:
         raise UsageError(f"--figures names a folder, and {options.figures} is a file.")
     baseline = [Path(options.baseline)] if options.baseline and is_run_folder(Path(options.baseline)) else []
     paths = each_once([*options.runs, *baseline])
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        runs = named_runs([str(path) for path in paths], Path(scratch))
+    with scratch_folder() as scratch:
+        runs = named_runs([str(path) for path in paths], scratch)
         relabel(runs, options.label)
         reference = _named(options.baseline, runs, paths) if options.baseline else None
         report = build_report(runs, title=options.title, baseline=reference, questions=options.questions)

@@ -16,6 +16,7 @@ from memtrial.errors import IncompleteError, UsageError
 from memtrial.llm.messages import Reply
 
 FORMAT = 1
+CLAIM_POLL_SECONDS = 0.25
 _BUSY_SECONDS = 60
 
 

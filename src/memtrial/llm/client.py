@@ -9,10 +9,10 @@ import openai
 
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.faults import CallError, Remedy, broken_connection, classify, timed_out, without_key
+from memtrial.llm.limits import CONNECT_SECONDS
 from memtrial.llm.messages import Request
 from memtrial.llm.responses import Response, read_completion
 
-_CONNECT_SECONDS = 20
 _OPENAI_HOST = "api.openai.com"
 
 
@@ -33,7 +33,7 @@ class Client:
             api_key=self._key or "none",  # never None, for which the SDK would send OPENAI_API_KEY
             base_url=endpoint.provider.base_url,
             max_retries=0,
-            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+            timeout=openai.Timeout(None, connect=CONNECT_SECONDS),
             # A redirect could carry the prompt to an address that the user did not choose.
             http_client=openai.DefaultAioHttpClient(limits=limits, follow_redirects=False),
         )

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from memtrial.console import say
+from memtrial.llm.cache import CLAIM_POLL_SECONDS
 from memtrial.llm.caller import Caller, Order
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.faults import CallError
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 READ_ATTEMPTS = 5
 _GRACE_SECONDS = 5
-_CLAIM_POLL_SECONDS = 0.25
 
 
 class Engine:
@@ -87,7 +87,7 @@ class Engine:
                 while not cache.claim(key):
                     if self._meter.usage.stopped:
                         return Outcome("not_asked")
-                    await asyncio.sleep(_CLAIM_POLL_SECONDS)
+                    await asyncio.sleep(CLAIM_POLL_SECONDS)
                 try:
                     return self._stored(key, read) or await self._buy(request, identity, read, warming)
                 finally:

@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 
 from memtrial.llm.provider import Provider
 
+CONNECT_SECONDS = 20
+
 
 class Slots:
     """A concurrency limit that falls when the provider says 429, and climbs back with each success."""

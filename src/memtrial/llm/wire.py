@@ -10,10 +10,10 @@ import aiohttp
 from memtrial.errors import UsageError
 from memtrial.llm.dialect import Body, Dialect
 from memtrial.llm.faults import CallError, Remedy, broken_connection, classify, meant_status, timed_out, without_key
+from memtrial.llm.limits import CONNECT_SECONDS
 from memtrial.llm.money import Usage
 from memtrial.llm.provider import Provider
 
-_CONNECT_SECONDS = 20
 _LONGEST_EVENT = 2**24
 
 
@@ -66,7 +66,7 @@ class Wire:
                 f"{self._provider.base_url}/{route}",
                 json=(sent := self._dialect.translate(body)),
                 headers={"authorization": f"Bearer {key or 'none'}"},
-                timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=seconds),
+                timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=seconds),
                 allow_redirects=False,  # one could carry the prompt to an address that the user did not choose
                 proxy=self._proxy,
             )

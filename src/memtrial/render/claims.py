@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import Field, ValidationError
 
-from memtrial.analysis.protocol import answering, questions_held
+from memtrial.analysis.protocol import NOT_STATED, answering, questions_held
 from memtrial.errors import UsageError
 from memtrial.files import read_yaml
 from memtrial.parts import Options, describe
@@ -14,14 +14,12 @@ from memtrial.render.run_tables import name_of
 from memtrial.render.table import MISSING, Table, percent, span
 from memtrial.run_folder import RunFolder
 
-_UNSTATED = "not stated"
-
 
 class Claim(Options):
     system: str
     score: float
     source: str
-    prompt: str = _UNSTATED
+    prompt: str = NOT_STATED
     deviation: float | None = None
     by_category: dict[str, float] = Field(default_factory=dict)
 
@@ -93,7 +91,7 @@ def against_claims(runs: Sequence[RunFolder], claims: Claims) -> Table:
     best = max(baselines, key=lambda run: run.metrics["score"], default=None)
 
     def gap(score: float | None) -> str:
-        return MISSING if best is None or score is None else f"{score - 100 * best.metrics['score']:+.2f}"
+        return MISSING if best is None or score is None else f"{score - 100 * best.metrics['score']:+z.2f}"
 
     ranked = [
         (claim.score, [claim.system, "claim", claim.stated, MISSING, gap(claim.score), claim.prompt])

@@ -13,12 +13,12 @@ _CLUSTERED = "Intervals are 95%, clustered by episode."
 
 
 def gap(pair: Result) -> str:
-    return f"{100 * pair['difference']:+.2f}"
+    return f"{100 * pair['difference']:+z.2f}"
 
 
 def gap_interval(pair: Result) -> str:
     low, high = pair["ci95"]["low"], pair["ci95"]["high"]
-    return MISSING if low is None else f"{100 * low:+.1f} to {100 * high:+.1f}"
+    return MISSING if low is None else f"{100 * low:+z.1f} to {100 * high:+z.1f}"
 
 
 def verdict(result: Result) -> Iterator[str]:

@@ -10,6 +10,7 @@ from memtrial.analysis.paired import LEVEL, compare_pair, holm
 from memtrial.analysis.protocol import NOT_STATED, differences
 from memtrial.analysis.scored import NothingSharedError, arm_of
 from memtrial.console import counted
+from memtrial.render.comparison import gap, gap_interval
 from memtrial.render.forest import Row, forest
 from memtrial.render.report import Chart, Section
 from memtrial.render.score_sections import by_dataset
@@ -76,8 +77,7 @@ def _chosen(runs: Sequence[RunFolder], baseline: RunFolder | None) -> list[tuple
 
 
 def _row(pair: dict[str, Any]) -> Row:
-    gap, ends, stated = 100 * pair["difference"], None, ""
+    ends, stated = None, gap(pair)
     if pair["ci95"]["low"] is not None:
-        ends = (100 * pair["ci95"]["low"], 100 * pair["ci95"]["high"])
-        stated = f"  ({ends[0]:+z.1f} to {ends[1]:+z.1f})"
-    return Row(pair["a"], gap, ends, f"{gap:+z.2f}{stated}", hollow=not pair["significant"])
+        ends, stated = (100 * pair["ci95"]["low"], 100 * pair["ci95"]["high"]), f"{stated}  ({gap_interval(pair)})"
+    return Row(pair["a"], 100 * pair["difference"], ends, stated, hollow=not pair["significant"])

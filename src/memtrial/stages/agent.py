@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 
 from memtrial.console import warn
-from memtrial.llm.cache import ReplyCache
+from memtrial.llm.cache import CLAIM_POLL_SECONDS, ReplyCache
 from memtrial.llm.messages import Reply
 from memtrial.llm.money import Allowance, Usage
 from memtrial.records import OK, Episode, Question
@@ -19,7 +19,6 @@ from memtrial.systems.base import AgentError, Session
 
 _RESTARTS_AN_EPISODE = 2
 _MOST_WARNINGS = 5
-_CLAIM_POLL_SECONDS = 0.25
 
 
 def drive(outputs: AgentOutputs, allowance: Allowance) -> Usage:
@@ -41,7 +40,7 @@ def drive(outputs: AgentOutputs, allowance: Allowance) -> Usage:
 def _claimed(cache: ReplyCache, key: str) -> Iterator[None]:
     """Jobs that run side by side wait for the one that ingests an episode, and then find its outputs."""
     while not cache.claim(key):
-        time.sleep(_CLAIM_POLL_SECONDS)
+        time.sleep(CLAIM_POLL_SECONDS)
     try:
         yield
     finally:
@@ -99,10 +98,8 @@ class _Driver:
                 )
         except AgentError as error:
             status = self._failed(error, episode.id)
-            return None, status if status in (
-                "empty_store",
-                "not_asked",
-            ) else f"ingest_{status.removeprefix('system_')}"
+            names_no_phase = status in ("empty_store", "not_asked")
+            return None, status if names_no_phase else f"ingest_{status.removeprefix('system_')}"
         return total(step.cost for step in steps), OK
 
     def _ask(self, episode: Episode, key: str, questions: list[Question], ingest: Cost) -> str:

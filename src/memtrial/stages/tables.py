@@ -7,8 +7,7 @@ from typing import Any
 
 from memtrial.analysis.paired import compare_pair
 from memtrial.analysis.scored import NothingSharedError, arm_of
-from memtrial.errors import UsageError
-from memtrial.files import sha256_of, write_text
+from memtrial.files import write_text
 from memtrial.render import baselines, latex, markdown, run_tables
 from memtrial.render.claims import against_claims, claims_for, claims_table
 from memtrial.render.competency_tables import competency_tables
@@ -21,9 +20,7 @@ def build_tables(
     runs: Sequence[RunFolder], columns: Sequence[str] | None = None, *, with_claims: bool = True
 ) -> dict[str, Table]:
     for run in runs:
-        for name in (CONFIG, METRICS):
-            if (run.path / name).is_file() and sha256_of(run.path / name) != run.sums.get(name):
-                raise UsageError(f"{run.path / name} was changed after the run. Restore it, or repeat the run.")
+        run.require_unchanged(CONFIG, METRICS)
     claims = claims_for(runs) if with_claims else None
     by_category = [claim for claim in claims.claims if claim.by_category] if claims else []
     tables = [
@@ -50,7 +47,6 @@ def with_baseline(tables: dict[str, Table], runs: Sequence[RunFolder], path: Pat
     """The overall table with each run's paired difference from the baseline, and those differences by category."""
     baseline = next((run for run in runs if run.path.resolve() == path.resolve()), RunFolder(path))
     for run in (baseline, *runs):
-        _ = run.config  # refuses what is not a run folder
         require_intact(run)
     reference = arm_of(baseline)
     pairs: list[dict[str, Any] | None] = []

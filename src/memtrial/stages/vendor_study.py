@@ -1,12 +1,12 @@
 """Vendors' published files, recounted and paired with the published full-context runs."""
 
-import tempfile
 from pathlib import Path
 
 from memtrial.analysis.paired import compare_pair
 from memtrial.analysis.scored import arm_of
 from memtrial.config.study import LocomoStudy, VendorStudy, load_study
 from memtrial.console import say
+from memtrial.files import scratch_folder
 from memtrial.formats.imported import read_results
 from memtrial.render import vendors
 from memtrial.run_folder import RunFolder
@@ -20,9 +20,9 @@ def rebuild(study: VendorStudy, out: Path) -> list[str]:
     files = {label: entry.file.locate() for label, entry in study.runs.items()}
     published = load_study(study.baselines)
     assert isinstance(published, LocomoStudy)
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        locomo_study.rebuild(study.baselines, published, Path(scratch))
-        baselines = [arm_of(RunFolder(Path(scratch, label))) for label in published.runs]
+    with scratch_folder() as scratch:
+        locomo_study.rebuild(study.baselines, published, scratch)
+        baselines = [arm_of(RunFolder(scratch / label)) for label in published.runs]
         for label, file in files.items():
             say(f"Rebuilding {out / label}")
             import_run(read_results(file, {}), out / label, Told(require_dataset=True))

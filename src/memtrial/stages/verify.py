@@ -61,6 +61,7 @@ def verify_folder(folder: Path) -> Iterator[Finding]:
 
 
 def require_intact(run: RunFolder) -> None:
+    _ = run.config  # refuses what is not a run folder
     for finding in verify_folder(run.path):
         if finding.state is State.MISMATCH:
             raise UsageError(f"{finding.path} was changed after the run ({finding.detail}). Repeat the run.")

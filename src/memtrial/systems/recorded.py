@@ -7,8 +7,6 @@ from typing import Any, Literal
 from pydantic import Field
 
 from memtrial.analysis.protocol import answering
-from memtrial.errors import UsageError
-from memtrial.files import sha256_of
 from memtrial.run_folder import ANSWERS, CONTEXTS, RunFolder
 from memtrial.systems.base import System
 
@@ -29,9 +27,7 @@ class Recorded(System):
 
     def check(self) -> None:
         _ = self.source.answers  # refuses a folder that lacks them
-        for file in (self.source.path / name for name in (ANSWERS, CONTEXTS)):
-            if file.is_file() and sha256_of(file) != self.source.sums.get(file.name):
-                raise UsageError(f"{file} was changed after the run. Restore it, or import it.")
+        self.source.require_unchanged(ANSWERS, CONTEXTS)
 
     def record(self) -> dict[str, Any]:
         made = answering(self.source)

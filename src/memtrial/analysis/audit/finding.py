@@ -42,4 +42,4 @@ def points(pair: dict[str, Any]) -> str:
     if low is None:
         return size
     low, high = (low, high) if pair["difference"] >= 0 else (-high, -low)
-    return f"{size} (95% interval {100 * low + 0:.1f} to {100 * high + 0:.1f})"
+    return f"{size} (95% interval {100 * low:z.1f} to {100 * high:z.1f})"

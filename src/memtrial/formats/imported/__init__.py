@@ -2,7 +2,6 @@
 
 import gzip
 import re
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 from memtrial.datasets.json_rows import json_rows
 from memtrial.errors import UsageError
-from memtrial.files import read_text, sha256_of, write_text
+from memtrial.files import read_text, scratch_folder, sha256_of, write_text
 from memtrial.formats.imported import by_conversation, community, longmemeval, mapped, masbench, mem0
 from memtrial.formats.imported.base import Document, ResultFile
 
@@ -61,8 +60,8 @@ def _document(path: Path) -> Document | None:
         text = read_text(path)
         if (mended := _STRING_OR_NAN.sub(lambda found: found[1] or "null", text)) == text:
             raise
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        write_text(copy := Path(scratch, "mended"), mended)
+    with scratch_folder() as scratch:
+        write_text(copy := scratch / "mended", mended)
         try:
             return _rows(copy)
         except UsageError as error:
@@ -88,8 +87,8 @@ def _unpacked(path: Path) -> Iterator[Path]:
     if not packed:
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as scratch:
-        plain = Path(scratch, "unpacked")
+    with scratch_folder() as scratch:
+        plain = scratch / "unpacked"
         try:
             with gzip.open(path) as source, plain.open("wb") as target:
                 while block := source.read(2**22):

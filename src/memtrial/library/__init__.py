@@ -1,0 +1,1 @@
+"""The Python calls that `memtrial.__all__` lists."""
