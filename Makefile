@@ -3,8 +3,12 @@ VENV := .venv
 READY := $(VENV)/.ready
 PYTEST := $(VENV)/bin/pytest --numprocesses=auto --maxprocesses=4
 PRODUCTS ?= mem0 or zep or memu
+INSTALL := pip install --quiet --constraint constraints.txt --editable
+SITE := 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
+# The tests start hundreds of processes, each of which would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 ifneq ($(wildcard ../shared/mirror/SHA256SUMS),)
 export MEMTRIAL_MIRROR ?= $(abspath ../shared/mirror)
 endif
@@ -29,10 +33,10 @@ lint: $(READY)
 	$(VENV)/bin/lint-imports --no-cache --no-logo
 
 test-launchers: .venv-launchers/.ready
-	.venv-launchers/bin/pytest tests/slow/test_launchers.py
+	.venv-launchers/bin/python -m pytest tests/slow/test_launchers.py
 
 test-local-model: .venv-local/.ready
-	.venv-local/bin/pytest --capture=no tests/slow/test_local_model.py
+	.venv-local/bin/python -m pytest --capture=no tests/slow/test_local_model.py
 
 test-frameworks: $(READY)
 	$(VENV)/bin/memtrial systems install agno openai_agents langgraph crewai
@@ -42,25 +46,31 @@ test-products: $(READY)
 	$(PYTEST) tests/slow/test_products.py -k '$(PRODUCTS)'
 
 test-all-products: $(READY)
-	$(PYTEST) --dist=loadgroup tests/slow/test_products.py
+	$(PYTEST) tests/slow/test_products.py
 
 test-dense: $(READY)
 	$(VENV)/bin/memtrial check system=dense
 	$(VENV)/bin/pytest tests/slow/test_dense.py
 
 test-browser: $(READY)
-	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[browser]'
-	$(VENV)/bin/pytest tests/slow/test_browser.py
+	$(VENV)/bin/$(INSTALL) '.[browser]'
+	$(PYTEST) tests/slow/test_browser.py
 
 test-install: $(READY)
 	$(PYTEST) tests/slow/test_install.py tests/slow/test_workflow.py
 
-$(READY): EXTRAS := dev,dense
-.venv-launchers/.ready: EXTRAS := dev,joblib,submitit,ray
-.venv-local/.ready: EXTRAS := dev,local
-
-%/.ready: pyproject.toml constraints.txt
+$(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv $*
-	$*/bin/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/$(INSTALL) '.[dev,dense]'
+	touch $@
+
+.venv-launchers/.ready: EXTRAS := joblib,submitit,ray
+.venv-local/.ready: EXTRAS := local
+
+# These see the packages of .venv, and add heavy ones that the other tests must do without.
+.venv-%/.ready: $(READY)
+	$(VENV)/bin/python -m venv $(@D)
+	$(VENV)/bin/python -c $(SITE) > "$$($(@D)/bin/python -c $(SITE))/main.pth"
+	$(@D)/bin/$(INSTALL) '.[$(EXTRAS)]' --no-compile
 	touch $@

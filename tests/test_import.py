@@ -250,7 +250,7 @@ def test_a_files_text_stays_text(memtrial):
 
 @needs_mirror
 def test_the_study_of_vendors_files_gives_the_known_figures(memtrial, mirror):
-    memtrial("reproduce", "vendor-claims", "--out", "v").ok()
+    study = ROOT / "results/vendor-claims"  # which test_locomo.py rebuilds, and finds the same
     expected = {
         "mem0-locomo-top200": (1410 / 1540, {"errored": 1}, [0.925]),
         "mem0-locomo-top50": (1273 / 1540, {"errored": 1}, [0.918]),
@@ -263,12 +263,12 @@ def test_the_study_of_vendors_files_gives_the_known_figures(memtrial, mirror):
         "zep": (1157 / 1540, {}, []),
     }
     for name, (score, unsound, unmet) in expected.items():
-        assert (metrics(f"v/{name}")["score"], faults(f"v/{name}")) == (pytest.approx(score), unsound)
-        assert [claim["value"] for claim in account(f"v/{name}")["claims"] if not claim["holds"]] == unmet
-    assert metrics("v/zep")["by_category"]["temporal"]["score"] == pytest.approx(0.6604, abs=5e-5)
-    assert Path("v/against-full-context.md").read_text("utf-8").count("| no (") == 5 * 4
-    assert sums("v") == sums(ROOT / "results/vendor-claims")
+        assert (metrics(study / name)["score"], faults(study / name)) == (pytest.approx(score), unsound)
+        assert [claim["value"] for claim in account(study / name)["claims"] if not claim["holds"]] == unmet
+    assert metrics(study / "zep")["by_category"]["temporal"]["score"] == pytest.approx(0.6604, abs=5e-5)
+    assert (study / "against-full-context.md").read_text("utf-8").count("| no (") == 5 * 4
 
     memtrial("import", mirror / "vendors/zep/zep_locomo_grades.json", "--no-dataset", "--out", "alone").ok()
-    pair = json.loads(memtrial("compare", "alone", "v/zep", "--json").ok().out)
+    memtrial("import", mirror / "vendors/zep/zep_locomo_grades.json", "--out", "joined").ok()
+    pair = json.loads(memtrial("compare", "alone", "joined", "--json").ok().out)
     assert (pair["questions"], pair["flipped"], read_json("alone/metrics.json")["complete"]) == (1540, [], True)
