@@ -13,7 +13,8 @@ from memtrial.files import open_text
 DEEPEST = 64
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 # A backslash, a whole surrogate pair, or half of one, as is left where a program cut a text inside an emoji.
-_ESCAPE = re.compile(r"(\\\\|\\ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2})|\\ud[89a-f][\da-f]{2}", re.I)
+# It starts with a plain backslash and has no flag, so that the search skips through other text.
+_ESCAPE = re.compile(r"\\(?:(\\|u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2})|u[dD][89a-fA-F][\da-fA-F]{2})")
 _LONGEST_ESCAPE = 12
 
 
@@ -26,7 +27,7 @@ class _AsUtf8:
         pieces = [self._text.read(size)]
         while "\\" in pieces[-1][-_LONGEST_ESCAPE:]:
             pieces.append(self._text.read(4096))
-        return _ESCAPE.sub(lambda found: found[1] or "?", "".join(pieces)).encode()
+        return _ESCAPE.sub(lambda found: found[0] if found[1] else "?", "".join(pieces)).encode()
 
 
 def json_rows(path: Path) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from memtrial.render.competency_tables import columns
 from memtrial.render.run_tables import with_interval
-from memtrial.render.table import Table, percent
+from memtrial.render.table import PARTIAL, Table, percent
 from memtrial.subtasks import SPLITS
 
 _ROUNDING = 0.0501  # the published table has one decimal
@@ -86,7 +86,7 @@ def against_published(systems: dict[str, Recount], source: str) -> Table:
     rows = [
         [
             name,
-            with_interval(system.metrics) if system.metrics["complete"] else "partial",
+            with_interval(system.metrics) if system.metrics["complete"] else PARTIAL,
             f"{system.published[-1]:.1f}",
             f"{system.metrics['questions']:,}",
             f"{system.empty_answers:,}",
