@@ -1,6 +1,6 @@
 # Small outputs are `cache: false`, and so live in git. Per-question files live in DVC's cache.
 # A stage depends on the code that it imports, apart from cli/, and apart from router/ where it runs no outside system.
-# tests/test_stage_deps.py checks these lists, and names what is missing.
+# tests/project/test_stage_deps.py checks these lists, and names what is missing.
 vars:
   - {runs: {}, sweeps: {}} # so that params.yaml may leave either out
 stages:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from repos import git
-from support import shell
+from support import ROOT, shell
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = ROOT / "tests" / "released"
 
 
 def sha256_without_intervals(name):

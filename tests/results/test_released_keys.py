@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import conversation, locomo_file, read_json, read_lines
+from support import ROOT, conversation, locomo_file, read_json, read_lines
 
-RELEASED = read_json(Path(__file__).parent / "released" / "keys.json")
+RELEASED = read_json(ROOT / "tests" / "released" / "keys.json")
 QUESTION = "What is the cat called?"
 AGENT = "class Agent:\n    reset = ingest = retrieve = print\n"
 
