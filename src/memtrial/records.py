@@ -1,9 +1,12 @@
 """The nouns that every part of memtrial shares."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
+
+from memtrial.errors import UsageError
 
 OK = "ok"
 
@@ -41,6 +44,14 @@ class History:
     def text(self) -> str:
         return "\n".join(line.text for line in self.transcript)
 
+    def until(self, turn_id: str | None) -> "History":
+        """Return the history up to and including this turn; all of it for None."""
+        if turn_id is None:
+            return self
+        turns = next(n for n, turn in enumerate(self.turns, 1) if turn.id == turn_id)
+        lines = next(n for n, line in enumerate(self.transcript, 1) if line.turn_ids[-1:] == (turn_id,))
+        return History(self.turns[:turns], self.transcript[:lines])
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -52,6 +63,8 @@ class Question:
     framed: str | None = None  # the text with its date or its benchmark's instruction, if it has one
     grading: dict[str, Any] = field(default_factory=dict)  # for judges only, such as a rubric
     date: str | None = None  # on which it is asked, as the dataset writes it
+    # The id of the last turn that it may see; None for all. Not in the repr, by which a user's dataset is hashed.
+    after: str | None = field(default=None, repr=False)
 
     @property
     def asked(self) -> str:
@@ -68,6 +81,18 @@ class Episode:
     questions: tuple[Question, ...]
     cluster: str | None = None  # the same for episodes that share a context, and so are not independent
     neighbour: History | None = None  # of another user, whom a second instance holds while the questions are asked
+
+    def __post_init__(self) -> None:
+        if not (cut := [question for question in self.questions if question.after is not None]):
+            return
+        turns = Counter(turn.id for turn in self.history.turns)
+        line_ends = {line.turn_ids[-1] for line in self.history.transcript if line.turn_ids}
+        for question in cut:
+            where = f"The question {question.id!r} is asked after {question.after!r}"
+            if (count := turns[str(question.after)]) != 1:
+                raise UsageError(f"{where}, but {count or 'no'} turns of the episode {self.id!r} have that id.")
+            if question.after not in line_ends:
+                raise UsageError(f"{where}, but no line of the transcript ends there. Only a chat can be cut.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,7 +79,7 @@ class Dataset(Part):
     def sha256(self) -> str:
         """The hash of the file, or of the list of the files' hashes. Pinned files are not downloaded for it."""
         if self.path is None and self.pin is None and (code := self.own_code):  # a user's class, with no file
-            return sha256_of_text(code.sha256 + "".join(sha256_of_text(repr(episode)) for episode in self.read()))
+            return sha256_of_text(code.sha256 + "".join(map(_hash_of, self.read())))
         hashes = [pin.sha256 for pin in self.pins()] if self.path is None else list(map(sha256_of, self.files))
         return hashes[0] if len(hashes) == 1 else sha256_of_text("\n".join(hashes))
 
@@ -147,6 +147,11 @@ class Dataset(Part):
     def record(self) -> dict[str, Any]:
         average = {"aggregation": self.aggregation.model_dump()} if isinstance(self.aggregation, Average) else {}
         return {**super().record(), "sha256": self.sha256, **average}
+
+
+def _hash_of(episode: Episode) -> str:
+    cuts = [(question.id, question.after) for question in episode.questions if question.after is not None]
+    return sha256_of_text(repr(episode) + (repr(cuts) if cuts else ""))
 
 
 def _half(entries: list[Entry], dev: bool, seed: int) -> list[Entry]:
