@@ -9,9 +9,9 @@ from typing import Any
 from memtrial.analysis.matching import normalized
 from memtrial.errors import UsageError
 from memtrial.importing.base import is_yes_or_no, read_golds, read_votes
-from memtrial.importing.expressions import identity
 from memtrial.importing.layouts import column, field_list, is_complete, require_fields
 from memtrial.importing.rows import Document, Rows
+from memtrial.io.expressions import identity
 from memtrial.records import Answer
 
 # Each is searched for in a field's whole name, in lower case and without its separators.

@@ -12,9 +12,9 @@ from pydantic import Field, ValidationError, field_validator
 from memtrial.analysis.claims import Claim
 from memtrial.errors import UsageError
 from memtrial.importing.base import VERDICT_NAMES, Cells, Line, ResultFile, at_row, is_yes_or_no
-from memtrial.importing.expressions import Evaluator
 from memtrial.importing.rows import Document, Rows
 from memtrial.importing.special_cases import SPECIAL_CASES
+from memtrial.io.expressions import Evaluator
 from memtrial.io.files import read_yaml, write_text, yaml_text
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.io.rows import Row, lower_keys

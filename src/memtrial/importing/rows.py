@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memtrial.importing.expressions import Evaluator
+from memtrial.io.expressions import Evaluator
 
 _DEEPEST, _MOST_KEYS = 5, 50
 _TOTAL = re.compile(
