@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: locomo
   - override /system: full_context
-  - override /judge: locomo
+  - override /judge: published/locomo
 
 hydra:
   sweeper:

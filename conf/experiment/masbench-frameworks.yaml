@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: memoryagentbench
   - override /model: masbench
-  - override /judge: masbench
+  - override /judge: published/masbench
 
 hydra:
   sweeper:

@@ -2,4 +2,4 @@
 # MASBench's protocol. For a system that only retrieves, add model=masbench: its answer settings.
 defaults:
   - override /dataset: memoryagentbench
-  - override /judge: masbench
+  - override /judge: published/masbench

@@ -3,7 +3,7 @@
 defaults:
   - override /dataset: memoryagentbench
   - override /prompt: bare
-  - override /judge: memoryagentbench
+  - override /judge: published/memoryagentbench
 
 dataset:
   episodes_per_subtask: null

@@ -1,5 +1,6 @@
 # LongMemEval's official judge.
 defaults:
+  - /llm/default@_here_
   - /llm/options@_here_
   - /pin@prompts.general.pin: longmemeval-judge
   - /pin@prompts.temporal.pin: longmemeval-judge
@@ -8,7 +9,6 @@ defaults:
   - /pin@prompts.abstention.pin: longmemeval-judge
   - _self_
 _target_: memtrial.judges.longmemeval.LongMemEvalJudge
-model: gpt-4o-2024-08-06
 max_tokens: 10 # the limit on a reply
 repeats: 1
 prompts:

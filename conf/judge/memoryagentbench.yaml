@@ -7,7 +7,6 @@ defaults:
   - /pin@precision_prompt.pin: memoryagentbench-summaries
   - _self_
 _target_: memtrial.judges.memoryagentbench.MemoryAgentBenchJudge
-model: gpt-4o
 max_tokens: 4096
 fluency_prompt: {key: fluency_prompt_book, spelling: format, file: null}
 recall_prompt: {key: recall_prompt_book, spelling: format, file: null}

@@ -1,8 +1,10 @@
+defaults:
+  - /llm/default@_here_
+  - _self_
 _target_: memtrial.adapters.evermemos.EverMemOS
 top_k: 10 # episodes: its narratives of a stretch of talk
 ingest_timeout: 14400 # seconds per episode
 query_timeout: 120 # seconds per question
-model: gpt-4o-mini # extracts the memories; the model that answers is set apart
 embedder: text-embedding-3-small
 dimensions: 1024 # longer vectors are cut to this
 batch_size: 50 # turns per call

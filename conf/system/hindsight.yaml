@@ -1,8 +1,10 @@
+defaults:
+  - /llm/default@_here_
+  - _self_
 _target_: memtrial.adapters.hindsight.Hindsight
 top_k: 10 # facts
 ingest_timeout: 14400 # seconds per episode
 query_timeout: 120 # seconds per question
 url: null # a running server, with HINDSIGHT_API_KEY if it asks for one; null starts one
-model: gpt-4o-mini # extracts the memories; the model that answers is set apart
 embedder: text-embedding-3-small
 observations: false # true also has it merge facts into observations, with more calls

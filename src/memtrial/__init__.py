@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from memtrial.models.base import Model
     from memtrial.systems.base import Memory
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Dataset",
     "Framework",

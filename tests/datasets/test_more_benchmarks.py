@@ -89,7 +89,7 @@ def test_each_type_of_question_has_its_own_pinned_prompt(memtrial, paid, provide
     assert sorted(call.prompt for call in provider.calls) == [
         f"{n}|How many cats, {kind}?|3|Unknown" for n, kind in enumerate([*KINDS, KINDS[1]])
     ]
-    assert (provider.calls[0].body["model"], provider.calls[0].body["max_tokens"]) == ("gpt-4o-2024-08-06", 10)
+    assert (provider.calls[0].body["model"], provider.calls[0].body["max_completion_tokens"]) == ("gpt-6-luna", 10)
     assert (metrics("a")["score"], metrics("a")["category_mean"]["score"]) == (0.2, 0.125)
     memtrial(*run, "judge=longmemeval").refused("evaluate_qa.py")
     memtrial(*run, "judge=longmemeval_offline").ok()

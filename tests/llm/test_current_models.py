@@ -199,7 +199,7 @@ def test_a_slow_reply_is_awaited_however_quick_the_others_were():
 
 def test_a_retired_model_warns_and_when_refused_names_its_successor(memtrial, judged, provider):
     provider.script = lambda call: error(404, "model_not_found") if call.body["model"] == "gpt-4o-mini" else None
-    result = memtrial("run", *judged, "model=gpt-6-luna")
+    result = memtrial("run", *judged, "model=gpt-6-luna", "judge.model=gpt-4o-mini")
     assert (result.status, [call.body["model"] for call in provider.calls]) == (3, ["gpt-6-luna", "gpt-4o-mini"])
     for phrase in ("shuts down on 2027-01-14", "judge.model=gpt-6-luna", "not be comparable"):
         assert phrase in result.err

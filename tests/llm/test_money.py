@@ -48,7 +48,7 @@ def test_the_estimate_matches_the_bill_less_what_is_cached(memtrial, judged, pro
     assert before["dollars"]["low"] < billed(provider.calls) < before["dollars"]["high"]
     assert usage["answer"]["dollars_spent"] == pytest.approx(billed(provider.answers), abs=1e-6)
     assert (estimate()["calls"], estimate()["dollars"]["high"]) == (0, 0)
-    assert estimate("trial=0,1", "judge.model=gpt-4o-mini,gpt-4o")["calls"] == 28 + 3 * 84
+    assert estimate("trial=0,1", "judge.model=gpt-6-luna,gpt-4o")["calls"] == 28 + 3 * 84
 
 
 def test_an_estimate_needs_no_key_and_says_what_it_cannot_know(memtrial):

@@ -18,6 +18,25 @@ from support import ROOT, conversation, locomo_file, read_json, read_lines
 RELEASED = read_json(ROOT / "tests" / "released" / "keys.json")
 QUESTION = "What is the cat called?"
 AGENT = "class Agent:\n    reset = ingest = retrieve = print\n"
+# The models that were the defaults, as CHANGELOG.md lists them. A user who names one finds what was stored with it.
+OLD_DEFAULTS = {
+    **dict.fromkeys(["judge=locomo", "judge=strict", "judge=masbench"], "gpt-4o-mini"),
+    **dict.fromkeys(["judge=longmemeval", "judge=longmemeval_offline"], "gpt-4o-2024-08-06"),
+    **dict.fromkeys(["judge=beam", "judge=beam_offline"], "gpt-4.1-mini"),
+    "judge=memoryagentbench": "gpt-4o",
+    **{f"system={name}": "gpt-4o-mini" for name in ("evermemos", "graphiti", "hindsight", "mem0", "memos", "memu")},
+}
+
+
+def with_old_defaults(overrides):
+    chosen = overrides.split()
+    return chosen + [f"{text.partition('=')[0]}.model={OLD_DEFAULTS[text]}" for text in chosen if text in OLD_DEFAULTS]
+
+
+def entry_with_old_defaults(entry):
+    models = {group: OLD_DEFAULTS.get(f"{group}={entry.get(group)}") for group in ("judge", "system")}
+    named = {group: {"model": model} for group, model in models.items() if model}
+    return entry | {"set": entry.get("set", {}) | named}
 
 
 def sha256(text):
@@ -58,7 +77,7 @@ def test_every_bundled_config_records_the_same_settings(memtrial, dataset):
     Path("own.csv").write_text("context,question,answer\nThe sky is green.,What colour is the sky?,green\n")
     memtrial("run", *dataset, "out=earlier").ok()
     frozen = RELEASED["settings"]
-    settings = recorded_settings(memtrial, {name: entry["run"] for name, entry in frozen.items()})
+    settings = recorded_settings(memtrial, {name: entry_with_old_defaults(one["run"]) for name, one in frozen.items()})
     assert {name: text for name, text in settings.items() if sha256(text) != frozen[name]["sha256"]} == {}
 
 
@@ -66,7 +85,7 @@ def test_every_bundled_config_records_the_same_settings(memtrial, dataset):
 def test_an_outside_systems_outputs_are_found_by_the_same_episode_key(memtrial, dataset, overrides):
     key = sha256(json.dumps([RELEASED["episode_keys"][overrides], QUESTION]))
     write_cache({sha256(json.dumps([key, "https://api.openai.com/v1"])): {"text": '["The cat is Mochi."]'}})
-    memtrial("run", *dataset, "dataset.limit=1", *overrides.split(), "out=a").ok()
+    memtrial("run", *dataset, "dataset.limit=1", *with_old_defaults(overrides), "out=a").ok()
     assert read_lines("a/answers.jsonl")[0]["answer"] == "The cat is Mochi."
 
 
@@ -74,5 +93,5 @@ def test_an_outside_systems_outputs_are_found_by_the_same_episode_key(memtrial, 
 def test_paid_replies_are_found_by_the_same_keys_and_give_the_same_hashes(memtrial, dataset, overrides):
     frozen = RELEASED["replies"][overrides]
     write_cache(frozen["cache"])
-    memtrial("run", *dataset, *overrides.split(), "out=a").ok()
+    memtrial("run", *dataset, *with_old_defaults(overrides), "out=a").ok()
     assert replayed_files("a") == frozen["sha256"]

@@ -156,7 +156,7 @@ def test_speakers_and_dates_reach_it_and_episodes_stay_apart(memtrial, product):
         calls, costs = product.provider.calls, read_json("a/usage.json")["system"]
         assert any(MAY_8[product.name] in text and "Ada" in text and "Mochi" in text for text in map(whole, calls))
         assert costs["ingest"]["calls"] + costs["query"]["calls"] == len(calls) + costs["spent"]["cache_hits"]
-        assert {call.body["model"] for call in calls} <= {"gpt-4o-mini", "text-embedding-3-small"}
+        assert {call.body["model"] for call in calls} <= {"gpt-6-luna", "text-embedding-3-small"}
         paid = len(calls)
         memtrial("run", *product.settings, *locomo_file(CAT, chat), "fresh=true", "out=a").ok()
         assert [whole(call) for call in calls[paid:]] == []

@@ -103,7 +103,7 @@ def test_the_published_protocol_sends_the_published_prompts(memtrial, mirror, re
     memtrial("full-context", *flags.split(), "--base-url", reference_provider).ok()
     os.environ["OPENAI_API_KEY"] = KEY
     protocol = f"dataset=locomo system=full_context model=gpt-4o-mini prompt={prompt} judge=locomo out=b"
-    memtrial("run", *protocol.split(), f"provider.base_url={reference_provider}").ok()
+    memtrial("run", *protocol.split(), "judge.model=gpt-4o-mini", f"provider.base_url={reference_provider}").ok()
     with urllib.request.urlopen(reference_provider.replace("/v1", "/stats")) as response:
         stats = json.load(response)
     assert stats["answer_prompts_sha256"] == expected()["answer_prompts_sha256"][prompt]

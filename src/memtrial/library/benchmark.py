@@ -29,7 +29,7 @@ RESULTS = Path("results/memory")
 
 
 class MemoryAgentBench:
-    """One split of MemoryAgentBench, under MASBench's protocol.
+    """One split of MemoryAgentBench, under MASBench's protocol with the default model as its judge.
 
     `overrides` are as for `memtrial run`, such as ["dataset.questions_per_episode=5", "budget=1"].
     """
@@ -51,7 +51,7 @@ class MemoryAgentBench:
         typed = from_arguments(self._overrides, sweep=False)
         limits = [override for override in typed if override.startswith("system.")]
         own = [override for override in typed if override not in limits]
-        run = Composer().run(["experiment=masbench", f"dataset.split={self.split}", *own])
+        run = Composer().run(["dataset=memoryagentbench", "judge=masbench", f"dataset.split={self.split}", *own])
         options = dict(override.removeprefix("system.").split("=", 1) for override in limits)
         system = build_options(InProcess, {**options, "name": system_name, "agent": agent}, "system")
         attempt = _Attempt(system, self.split)

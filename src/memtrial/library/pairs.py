@@ -1,4 +1,4 @@
-"""MASBench's three measures, on pairs of answers that a program has in hand."""
+"""MASBench's three measures, on pairs of answers that a program has in hand. With no `model`, the default judges."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -18,18 +18,18 @@ from memtrial.records import OK, Answer
 Pairs = Sequence[Mapping[str, Any]]  # each {"system": […], "gold": […]}
 
 
-def evaluate_exact_match(answers_pairs: Pairs, model: str = "gpt-4o-mini", batch_size: int = 10) -> list[float]:
+def evaluate_exact_match(answers_pairs: Pairs, model: str | None = None, batch_size: int = 10) -> list[float]:
     """Return, for each pair, 1 if the system's answer means the same as a gold, else 0."""
     return _evaluate(answers_pairs, "match", model, batch_size)
 
 
-def evaluate_summary_match(answers_pairs: Pairs, model: str = "gpt-4o-mini", batch_size: int = 10) -> list[float]:
+def evaluate_summary_match(answers_pairs: Pairs, model: str | None = None, batch_size: int = 10) -> list[float]:
     """Return, for each pair, the F1 of the system's facts against the gold facts."""
     return _evaluate(answers_pairs, "facts", model, batch_size)
 
 
 def evaluate_recall_at_5(
-    answers_pairs: Pairs, model: str = "gpt-4o-mini", entity_mapping: Mapping[str, Any] | None = None
+    answers_pairs: Pairs, model: str | None = None, entity_mapping: Mapping[str, Any] | None = None
 ) -> list[float]:
     """Return, for each pair, the share of the gold films among the system's first five.
 
@@ -47,10 +47,10 @@ def evaluate_recall_at_5(
     return _evaluate(pairs, "recall", model, batch_size=10)
 
 
-def _evaluate(pairs: Pairs, measure: str, model: str, batch_size: int) -> list[float]:
+def _evaluate(pairs: Pairs, measure: str, model: str | None, batch_size: int) -> list[float]:
     """Score the pairs, or raise IncompleteError if a call failed. An empty answer is a 0, and costs no call."""
     load_environment()
-    options = {"model": model, "batch_size": batch_size, "fact_batch_size": batch_size}
+    options = {"batch_size": batch_size, "fact_batch_size": batch_size} | ({"model": model} if model else {})
     run = Composer().run(from_mapping({"judge": "masbench", "set": {"judge": options}}))
     answers = []
     for index, pair in enumerate(pairs):
