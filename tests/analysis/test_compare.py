@@ -24,7 +24,9 @@ def test_a_pair_agrees_with_a_t_test_on_equal_episodes(memtrial):
     pair, test = compared(memtrial, "a", "b"), stats.ttest_1samp([3 / 4, 1 / 4, 1 / 4], 0)
     assert (pair["questions"], pair["only_a"], pair["only_b"]) == (12, 6, 1)
     assert (pair["difference"], pair["p"], pair["mcnemar_p"]) == pytest.approx((5 / 12, test.pvalue, 16 / 128))
-    assert (pair["ci95"]["low"], pair["ci95"]["high"]) == pytest.approx(test.confidence_interval())
+    assert (pair["ci95"]["low"], pair["ci95"]["high"]) == pytest.approx(
+        (test.confidence_interval().low, 1)
+    )  # no gap is above 1
     assert pair["detectable"] == pytest.approx((4.3027 + 1.0607) / 6, abs=1e-4)
     assert [flip["id"] for flip in pair["flipped"] if flip["passed"] == "b"] == ["1-3"]
     shown = memtrial("compare", "b", "a").ok().out
@@ -153,7 +155,7 @@ def test_tables_take_a_baseline(memtrial):
     scored_run(memtrial, "a", [[1, 1], [1, 0]])
     scored_run(memtrial, "b", [[0, 0], [1, 0]])
     memtrial("tables", "a", "b", "--baseline", "b", "--columns", "run,score", "--out", "t").ok()
-    assert "+50.00 | -585.3 to +685.3 |" in Path("t/overall.md").read_text("utf-8")
+    assert "+50.00 | -100.0 to +100.0 |" in Path("t/overall.md").read_text("utf-8")
     assert "+50.00" in Path("t/differences.tex").read_text("utf-8")
     memtrial("tables", "a", "--baseline", "t", "--out", "t").refused("not a run folder")
 

@@ -165,7 +165,7 @@ def test_a_context_of_chat_messages_in_json_or_in_a_cell():
     ("name", "content", "phrases"),
     [
         ("a.csv", "Title\ncontext;question;gold\nc;q;a", ["row 2", "`answer`", "'gold'", "dataset.columns.answer"]),
-        ("a.csv", "", ["no column `context`"]),
+        ("a.csv", "", ["is empty"]),
         ("a.csv", "context,question,answer\n", ["no question"]),
         ("a.csv", "context,question,answer\n\nc,q, ", ["row 3", "answer is empty"]),
         ("a.csv", "context,question,answer\nc,,a", ["row 2", "question is empty"]),

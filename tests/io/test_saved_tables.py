@@ -171,13 +171,23 @@ def test_a_file_in_locomos_layout_may_write_its_dates_another_way(memtrial):
     memtrial("run", *locomo_file(row)).refused("row 1", "'some day'")
 
 
-def test_the_first_visible_sheet_is_read_and_the_others_with_data_are_named(capsys):
-    sheets = {"draft": [HEADER, OSLO], "January": [HEADER, ROME], "February": [HEADER, OSLO], "blank": []}
+def test_of_several_sheets_with_the_columns_one_must_be_named(memtrial):
+    dataset = save_book("sheets.xlsx", January=[HEADER, ROME], February=[HEADER, OSLO], template=[HEADER])
+    memtrial("run", *dataset).refused("each of the sheets 'January', 'February'.", "dataset.sheet=NAME")
+    assert golds(*dataset, "dataset.sheet=February") == [("Oslo",)]
+    mapped = ["import", "sheets.xlsx", "--map", "question=question", "--map", "prediction=answer", "--out", "run"]
+    memtrial(*mapped).refused("--sheet NAME")
+    memtrial(*mapped, "--sheet", "February").ok()
+    assert '"answer":"Oslo"' in Path("run/answers.jsonl").read_text()
+
+
+def test_the_one_visible_sheet_with_the_columns_is_read_and_the_others_with_data_are_named(capsys):
+    sheets = {"draft": [HEADER, OSLO], "notes": [["Read me"]], "January": [HEADER, ROME], "blank": []}
     dataset = save_book("sheets.xlsx", hidden=["draft"], **sheets)
     assert golds(*dataset, "dataset.sheet=draft") == [("Oslo",)]
     assert capsys.readouterr().err == ""
     assert golds(*dataset) == [("Rome",)]
-    assert "'January' is read, though there is data in 'draft' (hidden), 'February'." in capsys.readouterr().err
+    assert "'January' is read, though there is data in 'draft' (hidden), 'notes'." in capsys.readouterr().err
 
 
 def test_an_error_cell_is_refused_only_in_a_column_that_is_used(memtrial):

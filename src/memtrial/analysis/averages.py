@@ -3,36 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Self
-
-from pydantic import Field, model_validator
+from typing import TYPE_CHECKING
 
 from memtrial.analysis.intervals import mean_with_interval
 from memtrial.errors import UsageError
-from memtrial.parts import Amount, Options
 from memtrial.records import OK
+from memtrial.results.config import AverageRecord
 from memtrial.results.metrics import Bounds, Metrics, Summary
 
 if TYPE_CHECKING:
     import pandas
 
 
-class Average(Options):
-    """Pools questions by category, averages the categories of each group, and then averages the groups.
-
-    It is data, recorded in config.yaml, so that a run folder can be read and compared without its dataset's code.
-    """
-
-    name: str = Field(min_length=1)
-    groups: dict[str, list[str]] = Field(default_factory=dict)  # a category in none is a group of its own
-    weights: dict[str, Annotated[Amount, Field(gt=0)]] = Field(default_factory=dict)  # by group; 1 if not given
-
-    @model_validator(mode="after")
-    def _groups_are_disjoint(self) -> Self:
-        uses = Counter(category for members in self.groups.values() for category in members)
-        if repeated := [category for category, count in uses.items() if count > 1]:
-            raise ValueError(f"the category {repeated[0]!r} is listed twice; put it in one group")
-        return self
+class Average(AverageRecord):
+    """Pools questions by category, averages the categories of each group, and then averages the groups."""
 
     def check_names(self, categories: set[str]) -> None:
         """Refuse a name in `groups` or `weights` that is none of a dataset's categories, as it may be mistyped."""

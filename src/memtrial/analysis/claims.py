@@ -1,21 +1,21 @@
-"""Claims: scores that someone states, in a file's header, on the command line or under conf/."""
+"""Sets claims against the rows that they are said to come from, or against other runs."""
 
 import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import ValidationError
 
-from memtrial.analysis.averages import Average
 from memtrial.analysis.scored import Arm
 from memtrial.errors import UsageError
 from memtrial.io.files import read_yaml
 from memtrial.io.paths import conf_file
 from memtrial.parts import Options, describe
 from memtrial.protocols import benchmark_of
+from memtrial.results.claims import Claim
 from memtrial.results.comparability import questions_held
-from memtrial.results.config import NOT_STATED, CheckedClaim, ClaimMeasure
+from memtrial.results.config import AverageRecord, CheckedClaim, ClaimMeasure
 from memtrial.results.run_folder import RunFolder
 
 MEASURES: dict[str, str] = {
@@ -28,77 +28,37 @@ MEASURES: dict[str, str] = {
 _FINEST, _COARSEST_IN_JSON, _COARSEST = Decimal("1e-4"), Decimal("0.05"), Decimal("0.5")
 
 
-class Claim(Options):
-    """A score that someone states, with its source."""
+def checked(claim: Claim, arm: Arm) -> CheckedClaim:
+    """Recount a claim from the rows that it is said to come from."""
+    voted = any(len(row.verdicts) > 1 for row in arm.rows)
+    measures: list[ClaimMeasure] = [claim.measure] if claim.measure else ["mean", "majority" if voted else "pass_rate"]
+    recounts = {name: _recount(claim, arm, name) for name in measures}
+    held = [name for name, recount in recounts.items() if _allows(claim, recount)]
+    measure = (held or list(recounts))[0]
+    return CheckedClaim(
+        source=claim.source + (f" (± {claim.deviation})" if claim.deviation else ""),
+        measure=measure,
+        value=float(claim.percent / 100),
+        recount=recounts[measure],
+        holds=bool(held),
+    )
 
-    source: str
-    # With the digits that it was stated to.
-    percent: Decimal = Field(allow_inf_nan=False, validation_alias=AliasChoices("score", "percent"))
-    measure: ClaimMeasure | None = "mean"  # None for a typed figure, which may be of any
-    deviation: Decimal | None = None
-    split: str | None = None
-    system: str = NOT_STATED
-    prompt: str = NOT_STATED
-    by_category: dict[str, float] = Field(default_factory=dict)  # in percent
 
-    @classmethod
-    def of(
-        cls,
-        source: str,
-        value: Decimal | None,
-        measure: ClaimMeasure = "mean",
-        out_of: int = 1,
-        split: str | None = None,
-    ) -> list["Claim"]:
-        """Return the claim that a header's figure makes, or none if the figure is absent or no score."""
-        if value is None or not 0 <= value <= 100:
-            return []
-        percent = value if out_of == 100 or value > 1 else value.scaleb(2)
-        return [cls(source=source, percent=percent, measure=measure, split=split)]
+def _allows(claim: Claim, recount: float | None) -> bool:
+    last_digit = Decimal(5).scaleb(int(claim.percent.as_tuple().exponent) - 1)
+    rounding = min(max(last_digit, _FINEST), _COARSEST_IN_JSON if claim.measure else _COARSEST)
+    return recount is not None and abs(Decimal(100 * recount) - claim.percent) <= rounding + (claim.deviation or 0)
 
-    @classmethod
-    def of_count(cls, correct: int | None, total: int | None, measure: ClaimMeasure) -> list["Claim"]:
-        if correct is None or not total:
-            return []
-        return cls.of(f"the header's count, {correct:,} of {total:,}", Decimal(correct) / total, measure)
 
-    @property
-    def stated(self) -> str:
-        return f"{float(self.percent):.2f}" + (f" ± {float(self.deviation):.2f}" if self.deviation else "")
-
-    def checked(self, arm: Arm) -> CheckedClaim:
-        """Recount the claim from the rows that it is said to come from."""
-        voted = any(len(row.verdicts) > 1 for row in arm.rows)
-        measures: list[ClaimMeasure] = (
-            [self.measure] if self.measure else ["mean", "majority" if voted else "pass_rate"]
-        )
-        recounts = {name: self._recount(arm, name) for name in measures}
-        held = [name for name, recount in recounts.items() if self._allows(recount)]
-        measure = (held or list(recounts))[0]
-        return CheckedClaim(
-            source=self.source + (f" (± {self.deviation})" if self.deviation else ""),
-            measure=measure,
-            value=float(self.percent / 100),
-            recount=recounts[measure],
-            holds=bool(held),
-        )
-
-    def _allows(self, recount: float | None) -> bool:
-        last_digit = Decimal(5).scaleb(int(self.percent.as_tuple().exponent) - 1)
-        rounding = min(max(last_digit, _FINEST), _COARSEST_IN_JSON if self.measure else _COARSEST)
-        return recount is not None and abs(Decimal(100 * recount) - self.percent) <= rounding + (self.deviation or 0)
-
-    def _recount(self, arm: Arm, measure: str) -> float | None:
-        if measure == "split_local":
-            episodes, benchmark = defaultdict(list), benchmark_of(arm.dataset.name, arm.dataset.target)
-            for row in arm.rows:
-                if benchmark.split_of(row.answer.category) == self.split:
-                    episodes[row.answer.episode].append(row.score)
-            return statistics.fmean(map(statistics.fmean, episodes.values())) if episodes else None
-        values = [
-            {"mean": row.score, "majority": row.passed, "pass_rate": row.score >= 0.5}[measure] for row in arm.rows
-        ]
-        return arm.mean(arm.rows, values).score
+def _recount(claim: Claim, arm: Arm, measure: str) -> float | None:
+    if measure == "split_local":
+        episodes, benchmark = defaultdict(list), benchmark_of(arm.dataset.name, arm.dataset.target)
+        for row in arm.rows:
+            if benchmark.split_of(row.answer.category) == claim.split:
+                episodes[row.answer.episode].append(row.score)
+        return statistics.fmean(map(statistics.fmean, episodes.values())) if episodes else None
+    values = [{"mean": row.score, "majority": row.passed, "pass_rate": row.score >= 0.5}[measure] for row in arm.rows]
+    return arm.mean(arm.rows, values).score
 
 
 class DatasetClaims(Options):
@@ -119,7 +79,7 @@ class DatasetClaims(Options):
             differences.append("it read another data file" if dataset.sha256 else "its data file is not known")
         if dataset.answer_key:
             differences.append("it has another answer key")
-        if isinstance(dataset.aggregation, Average):
+        if isinstance(dataset.aggregation, AverageRecord):
             differences.append("its score is another average")
         if not judge.stated:
             differences.append("its judge's prompt is not known")

@@ -1,6 +1,5 @@
 """All that `memtrial compare` finds: pairs, a ranking, each factor's effect, and the spread of trials."""
 
-import json
 import math
 import statistics
 from collections import defaultdict
@@ -17,6 +16,7 @@ from memtrial.results import comparability
 from memtrial.results.metrics import Interval
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.run_labels import without_trial
+from memtrial.results.trials import group_trials
 
 
 @dataclass(frozen=True)
@@ -102,22 +102,8 @@ def compare(runs: Sequence[RunFolder | Arm]) -> Comparison:
 
 
 def _by_config(arms: Sequence[Arm]) -> list[list[Arm]]:
-    """Group the runs that differ in their trial number alone. One trial given twice is not two trials."""
-    groups: dict[tuple[str, int], list[Arm]] = defaultdict(list)
-    uses: dict[str, int] = defaultdict(int)
-    for index, arm in enumerate(arms):
-        config = arm.runs[0].config.settings
-        uses[whole := json.dumps(config, sort_keys=True)] += 1
-        shared = json.dumps(_without_trial(config), sort_keys=True)
-        groups[shared, -1 if "trial" in config and uses[whole] == 1 else index].append(arm)
-    return list(groups.values())
-
-
-def _without_trial(config: dict[str, Any]) -> dict[str, Any]:
-    kept = {key: value for key, value in config.items() if key != "trial"}
-    if "trial" in (made := config["system"].get("of", {})):
-        kept["system"] = _without_trial(made)
-    return kept
+    by_run = {arm.runs[0]: arm for arm in arms}
+    return [[by_run[run] for run in trials] for trials in group_trials(list(by_run))]
 
 
 def _pool_label(group: Sequence[Arm]) -> str:

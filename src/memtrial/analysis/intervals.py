@@ -65,7 +65,7 @@ def gap_with_interval(
         return _sign_test(sample)
     margin = sample.t(1 - LEVEL / 2) * sample.se
     return Gap(
-        sample.estimate(sample.mean - margin, sample.mean + margin),
+        sample.estimate(max(-1.0, sample.mean - margin), min(1.0, sample.mean + margin)),
         p=2 * float(stdtr(sample.freedom, -abs(sample.mean) / sample.se)),
         detectable=margin + sample.t(POWER) * sample.se,
     )

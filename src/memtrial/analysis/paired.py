@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import combinations
-from typing import Literal
+from typing import Any, Literal
 
 from memtrial.analysis.intervals import LEVEL
 from memtrial.analysis.scored import Arm, Scored, align_questions, arm_of
@@ -31,6 +31,7 @@ class Difference:
     p: float
     significant: bool
     detectable: float | None  # the smallest true gap that these questions would reliably show
+    weighted: bool  # the scores weigh the questions unequally, which the two counts do not
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,15 @@ class Contrast(Difference):
 
     a: str
     b: str
+
+    def against(self, reference: str) -> "Contrast":
+        """Return the contrast with the side of this label as B."""
+        if self.b == reference:
+            return self
+        ends = dict(zip(("high", "low"), (-end for end in self.ci95.ends or ()), strict=False))
+        sides = {"a": self.b, "b": self.a, "score_a": self.score_b, "score_b": self.score_a}
+        turned: dict[str, Any] = sides | {"only_a": self.only_b, "only_b": self.only_a}
+        return replace(self, difference=-self.difference, ci95=self.ci95.model_copy(update=ends), **turned)
 
 
 @dataclass(frozen=True)
@@ -190,6 +200,7 @@ def _difference(a: Arm, b: Arm, pairs: Pairs) -> Difference:
         p=gap.p,
         significant=gap.p < LEVEL,
         detectable=gap.detectable,
+        weighted=len(set(guide.weights(guides) or ())) > 1,
     )
 
 

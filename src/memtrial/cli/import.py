@@ -12,7 +12,7 @@ from memtrial.errors import DONE, UsageError
 from memtrial.io.console import print_result, say
 
 if TYPE_CHECKING:
-    from memtrial.analysis.claims import Claim
+    from memtrial.results.claims import Claim
 
 EXAMPLE = "zep.json --out runs/zep"
 _MAP = (
@@ -36,6 +36,7 @@ def command(
     prompt: Annotated[str | None, Option(metavar="NAME", help="The run's prompt, if you know it.")] = None,
     judge_model: Annotated[str | None, Option(metavar="NAME", help="The run's judge model, if you know it.")] = None,
     layout: Annotated[str | None, Option(metavar="NAME", help="A file of conf/layout, if none is recognised.")] = None,
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read, in a workbook.")] = None,
     save_layout: Annotated[str | None, Option(metavar="NAME", help="Save the mapping in conf/layout.")] = None,
 ) -> int:
     """Turn someone's result file into a run folder, and recount it."""
@@ -60,11 +61,12 @@ def command(
     saved = layouts.OWN_LAYOUTS / f"{save_layout}.yaml"
     if save_layout and (saved.exists() or saved.parent != layouts.OWN_LAYOUTS):
         raise UsageError(f"--save-layout takes a name that is not in {layouts.OWN_LAYOUTS} yet, not {save_layout!r}.")
-    flags = {**named, "judge-model": judge_model, "cutoff": cutoff, "save-layout": save_layout, "out": str(out)}
+    flags = {**named, "judge-model": judge_model, "cutoff": cutoff, "sheet": sheet}
+    flags |= {"save-layout": save_layout, "out": str(out)}
     again = ["memtrial", "import", *words, *(["--no-dataset"] if no_dataset else [])]
     again += [word for claim in claims for word in ("--claim", claim)]
     again += [word for flag, value in flags.items() if value for word in (f"--{flag}", value)]
-    reader = Reader(layouts.parse_mapping(columns), layout, BenchmarksAtHand(dataset, not no_dataset), again)
+    reader = Reader(layouts.parse_mapping(columns), layout, BenchmarksAtHand(dataset, not no_dataset), again, sheet)
     runs = run_folders([file for path in paths for file in reader.read(path)], cutoff, out)
     for mapping in dict.fromkeys(reader.inferred):
         print_result(f"The layout is not a known one. It was read as:\n  {mapping}\n")
@@ -82,7 +84,7 @@ def command(
 
 
 def _parse_claim(typed: str) -> "Claim":
-    from memtrial.analysis.claims import Claim
+    from memtrial.results.claims import Claim
 
     found = re.fullmatch(r"\s*(\d{1,3}(?:[.,]\d+)?)\s*%?\s*(?:=(.+))?", typed)
     if not found or (percent := Decimal(found[1].replace(",", "."))) > 100:

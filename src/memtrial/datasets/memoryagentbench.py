@@ -9,11 +9,12 @@ from pydantic import Field, model_validator
 
 from memtrial.datasets.histories import Documents
 from memtrial.io.console import warn_once
+from memtrial.io.file_kinds import kind_of
 from memtrial.io.files import sha256_of_text
 from memtrial.io.json_rows import json_rows
 from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, row_errors
-from memtrial.io.table_rows import is_parquet, parquet_rows
+from memtrial.io.table_rows import parquet_rows
 from memtrial.parts import Count
 from memtrial.prompts import Template
 from memtrial.protocols.longmemeval import is_abstention
@@ -93,7 +94,7 @@ class MemoryAgentBench(Documents):
     def read(self) -> Iterator[Episode]:
         in_split, in_subtask, id_uses = Counter[str](), Counter[str](), Counter[str]()
         for file in self.files:
-            for number, raw in enumerate(parquet_rows(file) if is_parquet(file) else json_rows(file), 1):
+            for number, raw in enumerate(parquet_rows(file) if kind_of(file) == "parquet" else json_rows(file), 1):
                 with row_errors(self.path or file, number):
                     row = _Row.model_validate(raw)
                     subtask = _subtask(row)

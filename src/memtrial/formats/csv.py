@@ -4,10 +4,9 @@ from pathlib import Path
 
 from memtrial.analysis.metrics import question_frame, verdicts_by_question
 from memtrial.diagnosis.classes import class_column
+from memtrial.io.csv_cells import escape_formula
 from memtrial.io.files import write_text
 from memtrial.results.run_folder import RunFolder
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def export(run: RunFolder, file: Path) -> None:
@@ -35,8 +34,3 @@ def export(run: RunFolder, file: Path) -> None:
     ]
     # The BOM tells Excel that this is UTF-8.
     write_text(file, "\ufeff" + pandas.DataFrame(rows, dtype=object).to_csv(index=False, lineterminator="\r\n"))
-
-
-def escape_formula(text: str) -> str:
-    """Add an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text

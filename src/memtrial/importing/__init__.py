@@ -18,9 +18,10 @@ from memtrial.importing.dataset_lookup import BenchmarksAtHand
 from memtrial.importing.layouts import Layout
 from memtrial.importing.rows import Document
 from memtrial.io.console import say
+from memtrial.io.file_kinds import kind_of
 from memtrial.io.files import read_text, scratch_folder, sha256_of, write_text
 from memtrial.io.json_rows import json_rows
-from memtrial.io.table_rows import NoColumnError, table_rows
+from memtrial.io.table_rows import table_header, table_rows
 
 LARGEST_FILE = 2**30
 # Python writes NaN and Infinity, which JSON lacks. A string that never ends is taken whole, to keep this linear.
@@ -35,6 +36,7 @@ class Reader:
     layout_name: str | None = None
     benchmarks: BenchmarksAtHand = field(default_factory=BenchmarksAtHand)
     command: Sequence[str] = ()  # that a refusal completes
+    sheet: str | None = None
     used: list[Layout] = field(default_factory=list)
     inferred: list[str] = field(default_factory=list)  # each mapping that was worked out, as arguments
 
@@ -44,7 +46,7 @@ class Reader:
             raise UsageError(f"{path} is a folder. Name its files." if path.is_dir() else f"There is no file {path}.")
         with _unpacked(path) as plain:
             try:
-                document = _document(plain, str(path), self.mapping)
+                document = _document(plain, str(path), self.mapping, self.sheet)
             except UsageError as error:
                 raise UsageError(str(error).replace(str(plain), str(path))) from None
             sha256 = sha256_of(plain)
@@ -89,33 +91,30 @@ class Reader:
         return Layout(rows=mapping.pop("rows"), fields=mapping, dataset=dataset)
 
 
-def _document(path: Path, file: str, mapping: Mapping[str, str]) -> Document:
-    if (values := _inspect_log(path) or _json_values(path)) is not None:
-        return Document(file, values)
-    numbered = _table(path, mapping)
+def _document(path: Path, file: str, mapping: Mapping[str, str], sheet: str | None) -> Document:
+    kind = None if sheet else kind_of(path)
+    if kind == "json":
+        return Document(file, _json_values(path))
+    if kind == "zip" and (log := _inspect_log(path)):
+        return Document(file, [log])
+    numbered = _table(path, mapping, sheet)
     return Document(file, [row for _, row in numbered], {id(row): number for number, row in numbered})
 
 
-def _table(path: Path, mapping: Mapping[str, str]) -> list[tuple[int, dict[str, Any]]]:
+def _table(path: Path, mapping: Mapping[str, str], sheet: str | None) -> list[tuple[int, dict[str, Any]]]:
     """Read a table. Where the mapping names only columns, a fault in another column does not matter."""
-
-    def read(names: Sequence[str]) -> list[tuple[int, dict[str, Any]]]:
-        return list(table_rows(path, {name: (name,) for name in names}, None, required=tuple(names)))
-
     wanted = [text.lower() for text in mapping.values()]
     likely = wanted if layouts.is_complete(mapping) else [*wanted, *inference.HEADINGS]
-    try:
-        return read([*likely, "\0"])  # which no table has, so the error gives the row that is most like a header
-    except NoColumnError as error:
-        header = [name for heading in error.header if (name := heading.strip().lower())]
+    header = table_header(path, likely, sheet)
     if twice := [name for name in likely if header.count(name) > 1]:
         raise UsageError(f"{path} needs exactly one column called {twice[0]}. Its fields are: {', '.join(header)}.")
     only_columns = layouts.is_complete(mapping) and set(wanted) <= set(header)
     kept = [name for name in header if name in (*wanted, header[0]) or not only_columns]  # the first may say Total
-    return read([name for name in kept if header.count(name) == 1])
+    columns = {name: (name,) for name in kept if header.count(name) == 1}
+    return list(table_rows(path, columns, sheet, required=tuple(columns)))
 
 
-def _inspect_log(path: Path) -> list[Any] | None:
+def _inspect_log(path: Path) -> dict[str, Any] | None:
     """Read Inspect's .eval, a zip of a header and a file per sample, as its .json would be."""
     if not zipfile.is_zipfile(path):
         return None
@@ -129,22 +128,15 @@ def _inspect_log(path: Path) -> list[Any] | None:
             values = []
             for name in [headers[0], *(name for name in names if re.fullmatch(r"samples/.+\.json", name))]:
                 (scratch / "member").write_bytes(log.read(name))
-                values += _json_values(scratch / "member") or []
+                values += _json_values(scratch / "member")
         header, *samples = values
         samples.sort(key=lambda sample: (sample["epoch"], str(sample["id"]).zfill(20)))
-        return [header | {"samples": samples}]
+        return {**header, "samples": samples}
     except (NotImplementedError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
         raise UsageError(f"{path} cannot be unpacked ({error}). Try `inspect log convert --to json`.") from None
 
 
-def _json_values(path: Path) -> list[Any] | None:
-    """Read a JSON file's values, or return None if the file is not JSON."""
-    with path.open("rb") as file:
-        start = file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    if not start:
-        raise UsageError(f"{path} is empty.")
-    if not start.startswith(b"{") and not (start.startswith(b"[") and start[1:].lstrip()[:1] in b"{[]"):
-        return None
+def _json_values(path: Path) -> list[Any]:
     try:
         return _rows(path)
     except UsageError:
@@ -176,9 +168,7 @@ def _too_large(path: Path) -> UsageError:
 def _unpacked(path: Path) -> Iterator[Path]:
     if path.stat().st_size > LARGEST_FILE:
         raise _too_large(path)
-    with path.open("rb") as file:
-        packed = file.read(2) == b"\x1f\x8b"
-    if not packed:
+    if kind_of(path) != "gzip":
         yield path
         return
     with scratch_folder() as scratch:

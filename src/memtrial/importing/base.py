@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
-from memtrial.analysis.claims import Claim
 from memtrial.io.rows import list_in_cell, row_errors
 from memtrial.records import OK, Answer
+from memtrial.results.claims import Claim
 
 _PASSES, _FAILS = (
     ("correct", "pass", "passed", "yes", "y", "true"),

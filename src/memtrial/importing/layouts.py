@@ -9,7 +9,6 @@ from typing import Any, Literal
 import jmespath
 from pydantic import Field, ValidationError, field_validator
 
-from memtrial.analysis.claims import Claim
 from memtrial.errors import UsageError
 from memtrial.importing.base import VERDICT_NAMES, Cells, Line, ResultFile, at_row, is_yes_or_no
 from memtrial.importing.rows import Document, Rows
@@ -20,6 +19,7 @@ from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.io.rows import Row, lower_keys
 from memtrial.parts import Options, describe
 from memtrial.protocols import locomo
+from memtrial.results.claims import Claim
 from memtrial.results.config import ClaimMeasure
 
 TABLE = "table"  # the name of a layout that is only a mapping

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memtrial.analysis.claims import Claim
+from memtrial.analysis.claims import checked
 from memtrial.analysis.scored import Arm, Scored, scored_rows
 from memtrial.errors import UsageError
 from memtrial.importing.base import ResultFile
@@ -17,6 +17,7 @@ from memtrial.io.console import counted
 from memtrial.pipeline.aggregate import aggregate
 from memtrial.pipeline.contexts import write_contexts
 from memtrial.protocols import benchmark_of
+from memtrial.results.claims import Claim
 from memtrial.results.config import NOT_STATED, DatasetRecord, ImportRecord, Recount
 from memtrial.results.published import known_file
 from memtrial.results.run_folder import (
@@ -168,7 +169,7 @@ def _import_record(
         layouts=list(dict.fromkeys(file.layout for file in files)),
         sha256=[file.sha256 for file in distinct],
         joined=source.questions is not None,
-        claims=[claim.checked(arm) for claim in claims],
+        claims=[checked(claim, arm) for claim in claims],
         rows=counts,
         set_apart=Recount(score=arm.mean(sound).score, questions=len(sound)),
         counted_wrong=Recount(

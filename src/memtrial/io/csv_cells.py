@@ -1,4 +1,4 @@
-"""Reads the cells of a CSV or TSV file, whatever its encoding and delimiter."""
+"""Reads the cells of a CSV or TSV file, whatever its encoding and delimiter, and keeps a written cell text."""
 
 import csv
 import re
@@ -12,6 +12,7 @@ from memtrial.io.console import warn_once
 
 LONGEST_CELL = 100_000_000
 _DELIMITERS = ",;\t|"
+_FORMULA_STARTS = ("=", "+", "-", "@")
 _CHARACTERS_SEARCHED = 2**17
 _LINE = re.compile(rf'(?:(?<![^{_DELIMITERS}\n])"[^"]*"|.)+')  # with any line breaks inside a quoted cell
 _OTHER_ENCODING = "save it as CSV UTF-8 or, for a dataset, name the right one with dataset.encoding"
@@ -88,3 +89,8 @@ def _quoting_of_tabs(text: IO[str]) -> Any:
     except csv.Error:
         return csv.QUOTE_NONE
     return csv.QUOTE_MINIMAL
+
+
+def escape_formula(text: str) -> str:
+    """Add an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) or text.startswith(("\t", "\r")) else text

@@ -1,6 +1,7 @@
 """Reads the rows of a user's table, whatever its format, under the column names that memtrial knows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
 from memtrial.io.csv_cells import csv_cells
+from memtrial.io.file_kinds import Kind, kind_of
 from memtrial.io.json_rows import json_rows
 from memtrial.io.xlsx_cells import ErrorCell, open_workbook
 
@@ -19,11 +21,7 @@ Columns = Mapping[str, tuple[str, ...]]
 
 
 class NoColumnError(UsageError):
-    """A wanted column is absent from this header, or is in it twice."""
-
-    def __init__(self, message: str, header: list[str]) -> None:
-        super().__init__(message)
-        self.header = header
+    """A wanted column is absent from a header, or is in it twice."""
 
 
 class _Header(NamedTuple):
@@ -36,33 +34,38 @@ def table_rows(
     path: Path, columns: Columns, sheet: str | None, required: tuple[str, ...] = REQUIRED, encoding: str | None = None
 ) -> Records:
     """Yield each row that is not empty, with its number. `columns` maps our names to the headings they may have."""
+    kind = _checked_kind(path, sheet, encoding)
+    if kind in ("json", "parquet"):
+        records = _unwrapped(json_rows(path)) if kind == "json" else parquet_rows(path, LARGEST_FILE)
+        yield from _from_records(path, records, columns, required)
+    else:
+        with _cells(path, columns, required, sheet, encoding) as rows:
+            yield from _from_cells(path, rows, columns, required)
+
+
+def table_header(path: Path, likely: Sequence[str], sheet: str | None = None) -> list[str]:
+    """Return the headings of a table, in lower case: those of the row that has most of the `likely` ones."""
+    columns = {name: (name,) for name in likely}
+    if _checked_kind(path, sheet, None) == "parquet":
+        cells = list(next(parquet_rows(path, LARGEST_FILE), {}))
+    else:
+        with _cells(path, columns, tuple(columns), sheet, None) as rows:
+            cells = _find_header(rows, columns, tuple(columns)).cells
+    return [name for cell in cells if (name := cell.strip().lower())]
+
+
+def _checked_kind(path: Path, sheet: str | None, encoding: str | None) -> Kind:
     if path.stat().st_size > LARGEST_FILE:
         raise UsageError(f"{path} is larger than {LARGEST_FILE / 2**30:g} GiB, the limit. Split it.")
-    with path.open("rb") as file:
-        start = file.read(512)
-    first = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n")[:1]
-    suffix = path.suffix.lower()
-    is_json = suffix in (".json", ".jsonl") or (first in (b"[", b"{") and suffix not in (".csv", ".tsv"))
-    is_workbook = start.startswith(b"PK\3\4")
-    if sheet is not None and not is_workbook:
-        raise UsageError(f"dataset.sheet would be ignored, since {path} is not a workbook.")
-    if encoding is not None and (is_workbook or is_json or is_parquet(path)):
-        raise UsageError(f"dataset.encoding would be ignored, since {path} is not a CSV or TSV file.")
-    if start.startswith((b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    if (kind := kind_of(path)) == "empty":
+        raise UsageError(f"{path} is empty.")
+    if kind in ("xls", "gzip"):
         raise UsageError(f"{path} is an old .xls workbook or is compressed. Save it as xlsx or plain CSV.")
-    if is_workbook:
-        return _from_workbook(path, sheet, columns, required)
-    if is_parquet(path):
-        return _from_records(path, parquet_rows(path, LARGEST_FILE), columns, required)
-    if is_json:
-        return _from_records(path, _unwrapped(json_rows(path)), columns, required)
-    rows = csv_cells(path, [heading for name in required for heading in columns[name]], encoding)
-    return _from_cells(path, rows, columns, required)
-
-
-def is_parquet(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) == b"PAR1"
+    if sheet is not None and kind != "zip":
+        raise UsageError(f"The sheet {sheet!r} would be ignored, since {path} is not a workbook.")
+    if encoding is not None and kind != "text":
+        raise UsageError(f"dataset.encoding would be ignored, since {path} is not a CSV or TSV file.")
+    return kind
 
 
 def parquet_rows(path: Path, most_bytes: int = 2**32) -> Iterator[dict[str, Any]]:
@@ -97,21 +100,38 @@ def _from_records(path: Path, rows: Iterable[Any], columns: Columns, required: t
             yield number, {name: values[position] for name, position in positions.items()}
 
 
-def _from_workbook(path: Path, name: str | None, columns: Columns, required: tuple[str, ...]) -> Records:
-    """Read the named sheet, or the first visible one that has the columns."""
+@contextmanager
+def _cells(
+    path: Path, columns: Columns, required: tuple[str, ...], name: str | None, encoding: str | None
+) -> Iterator[Iterator[list[str]]]:
+    """Give the cells of a CSV file, of the named sheet, or of the one visible sheet that has the columns."""
+    if kind_of(path) != "zip":
+        yield csv_cells(path, [heading for column in required for heading in columns[column]], encoding)
+        return
     with open_workbook(path, LARGEST_FILE) as sheets:
         if not (eligible := [sheet for sheet in sheets if (sheet.visible if name is None else sheet.name == name)]):
             raise UsageError(f"{path} has no sheet {name!r}. It has: {', '.join(sheet.name for sheet in sheets)}.")
+        if eligible[1:]:
+            fits = [_fit(sheet.rows(), columns, required) for sheet in eligible]
+            eligible = [sheet for sheet, fit in zip(eligible, fits, strict=True) if fit == max(fits)]
+            if eligible[1:] and all(max(fits)):
+                names = ", ".join(repr(sheet.name) for sheet in eligible)
+                raise UsageError(
+                    f"{path} has such a table in each of the sheets {names}. Join them, or name one: "
+                    "dataset.sheet=NAME for a dataset, and --sheet NAME for `memtrial import`."
+                )
         chosen = eligible[0]
-        if len(eligible) > 1:
-            chosen = max(eligible, key=lambda sheet: _find_header(sheet.rows(), columns, required).matches)
         if name is None and (others := [sheet for sheet in sheets if sheet is not chosen and sheet.has_data()]):
             names = ", ".join(repr(sheet.name) + ("" if sheet.visible else " (hidden)") for sheet in others)
-            warn_once(
-                f"{path}: only the sheet {chosen.name!r} is read, though there is data in {names}. "
-                "For a dataset, dataset.sheet=NAME chooses one."
-            )
-        yield from _from_cells(path, chosen.rows(), columns, required)
+            warn_once(f"{path}: only the sheet {chosen.name!r} is read, though there is data in {names}.")
+        yield chosen.rows()
+
+
+def _fit(rows: Iterator[list[str]], columns: Columns, required: tuple[str, ...]) -> tuple[int, bool]:
+    """Return how many of the required columns a sheet has, and whether anything stands under them."""
+    top = list(islice(rows, 2 * _ROWS_ABOVE_HEADER))
+    header = _find_header(iter(top), columns, required)
+    return header.matches, any(map(any, top[header.number :]))
 
 
 def _from_cells(path: Path, rows: Iterator[list[str]], columns: Columns, required: tuple[str, ...]) -> Records:
@@ -150,7 +170,7 @@ def _positions(where: str, header: list[str], columns: Columns, required: tuple[
         found = [at for at, heading in enumerate(header) if heading.strip().lower() in accepted]
         if len(found) > 1:
             raise NoColumnError(
-                f"{where}: {len(found)} columns could be `{name}`. Rename one, or set dataset.columns.{name}.", header
+                f"{where}: {len(found)} columns could be `{name}`. Rename one, or set dataset.columns.{name}."
             )
         if found:
             positions[name] = found[0]
@@ -158,7 +178,6 @@ def _positions(where: str, header: list[str], columns: Columns, required: tuple[
             seen = ", ".join(repr(heading[:40]) for heading in header[:20] if heading.strip()) or "none"
             raise NoColumnError(
                 f"{where}: there is no column `{accepted[0]}`; the columns are {seen}. "
-                f"Name yours with dataset.columns.{name}=HEADING.",
-                header,
+                f"Name yours with dataset.columns.{name}=HEADING."
             )
     return positions

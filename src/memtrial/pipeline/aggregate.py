@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from memtrial.analysis import eval_results
 from memtrial.analysis.metrics import compute_metrics
 from memtrial.analysis.system_tokens import ingest_messages, system_tokens
-from memtrial.formats import eval_results
 from memtrial.results.config import RunConfig
 from memtrial.results.run_folder import EVAL_RESULTS, RunFolder
 

@@ -15,7 +15,7 @@ from memtrial.results.settings import leaves
 
 def aggregate(name: str) -> None:
     """Compute and hash a run's metrics, and write the few that `dvc metrics` shows."""
-    from memtrial.formats import eval_results
+    from memtrial.analysis import eval_results
     from memtrial.pipeline.aggregate import aggregate as aggregate_run
     from memtrial.project.headlines import run_headline
 

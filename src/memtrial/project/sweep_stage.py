@@ -23,6 +23,7 @@ from memtrial.project.params import Params
 from memtrial.project.stages import build_sources, holds, print_bill, reply_files, say_watched, sweep_folders
 from memtrial.project.watch import input_hashes, note_opened, watch
 from memtrial.results.run_folder import METRICS, RunFolder
+from memtrial.results.trials import group_trials
 from memtrial.tables.build import write_all
 from memtrial.tables.main import MainOptions
 
@@ -60,13 +61,11 @@ def sweep(name: str) -> None:
 
 def plot_rows(jobs: Sequence[Job], runs: Sequence[RunFolder]) -> list[dict[str, Any]]:
     """Return a point for each swept setting and job, with trials pooled. Its series is the job's other settings."""
-    trials: dict[tuple[tuple[str, str], ...], list[RunFolder]] = {}
-    for job, run in zip(jobs, runs, strict=True):
-        swept = {key: value for key, value in job.swept.items() if key != "trial"} or job.swept or {"job": run.label}
-        trials.setdefault(tuple(swept.items()), []).append(run)
+    swept = {run: job.swept or {"job": run.label} for job, run in zip(jobs, runs, strict=True)}
+    by_trial = all(settings.keys() == {"trial"} for settings in swept.values())
     rows = []
-    for settings, same in trials.items():
-        point = _point(same)
+    for same in [[run] for run in runs] if by_trial else group_trials(runs):
+        point, settings = _point(same), [pair for pair in swept[same[0]].items() if by_trial or pair[0] != "trial"]
         for key, value in settings:
             series = ",".join(f"{other}={each}" for other, each in settings if other != key) or "all"
             rows.append({"setting": key, "value": value, "series": series, **point})

@@ -10,7 +10,7 @@ from memtrial.protocols.locomo import LocomoRules
 from memtrial.protocols.longmemeval import LongMemEvalRules
 from memtrial.protocols.memoryagentbench import MemoryAgentBenchRules
 from memtrial.protocols.probes import ProbeRules
-from memtrial.results.config import DatasetRecord
+from memtrial.results.config import AverageRecord, DatasetRecord
 
 BENCHMARKS = (LocomoRules(), LongMemEvalRules(), BeamRules(), MemoryAgentBenchRules(), ProbeRules())
 
@@ -23,7 +23,7 @@ def benchmark_of(name: str | None, target: str | None = None) -> Benchmark:
 
 def average_of(dataset: DatasetRecord) -> Average | None:
     """Return the average that a run's score is, or None for the mean over questions."""
-    if isinstance(dataset.aggregation, Average):
-        return dataset.aggregation
+    if isinstance(dataset.aggregation, AverageRecord):
+        return Average.model_construct(**dict(dataset.aggregation))
     bundled = {rules.average.name: rules.average for rules in BENCHMARKS if rules.average}
     return bundled.get(dataset.aggregation or "")

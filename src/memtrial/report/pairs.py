@@ -17,10 +17,11 @@ from memtrial.results.comparability import ProtocolGroup, other_differences
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables.comparison import points
-from memtrial.tables.table import MISSING, Table
+from memtrial.tables.paired import WEIGHTED, PairedRow, paired_table
+from memtrial.tables.table import signed, signed_span
 
 _MOST_FOR_ALL_PAIRS = 4
-_HEADER = ["Pair", "Difference", "n", "Only the first", "Only the second", "Holm p", "Differs in", "Not stated"]
+_COLUMNS = ["Difference", "95% interval", "n", "Only A", "Only B", "Holm p", "Differs in", "Not stated"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class RunPair:
             corrected = f", corrected for {self.family:,} pairs" if self.family > 1 else ""
             size = "more than" if self.significant else "within what"
             said.append(f"That is {size} chance would give (p = {self.holm_p:.2g}{corrected}).")
-        said.append(f"The first alone passed {counted(pair.only_a, 'question')}, and the second {pair.only_b:,}.")
+        said.append(f"Only {pair.a} passed {counted(pair.only_a, 'question')}, and only {pair.b} {pair.only_b:,}.")
+        said += [WEIGHTED] * pair.weighted
         if self.unlike:
             said.append(f"They differ in: {', '.join(self.unlike)}.")
         if self.unknown:
@@ -120,16 +122,12 @@ def differences(datasets: Sequence[Sequence[ProtocolGroup]], pairs: Pairs, basel
         lead = "Choose two runs below." if pairs else "There are no two runs with the same scored questions to pair."
         return Section("differences", "Differences", lead)
     groups: dict[str, list[Row]] = {}
-    cells = []
+    runs, rows = {run.label: run for groups in datasets for group in groups for run in group.runs}, []
     for reference, pair in sorted(chosen.values(), key=lambda entry: entry[1].holm_p is None):
-        row, contrast = _row(pair, reference), pair.contrast
+        gap = pair.contrast.against(reference)
         untested = ": another or an unknown protocol, so not tested" if pair.holm_p is None else ""
-        groups.setdefault(f"Against {reference}{untested}", []).append(row)
-        only = (contrast.only_a, contrast.only_b)[:: 1 if contrast.b == reference else -1]
-        counts = [f"{count:,}" for count in (contrast.questions, *only)]
-        parts = [", ".join(parts) or MISSING for parts in (pair.unlike, pair.unknown)]
-        p = MISSING if pair.holm_p is None else f"{pair.holm_p:.2g}"
-        cells.append([f"{row.label} against {reference}", row.stated, *counts, p, *parts])
+        groups.setdefault(f"Against {reference}{untested}", []).append(_row(pair, gap))
+        rows.append(PairedRow([gap.a, gap.b], gap, (runs[gap.a], runs[gap.b]), pair.holm_p))
 
     tested = [pair for _, pair in chosen.values() if pair.holm_p is not None]
     caption = "Bars are 95% intervals, clustered by episode."
@@ -141,9 +139,9 @@ def differences(datasets: Sequence[Sequence[ProtocolGroup]], pairs: Pairs, basel
         caption += " The bars are not corrected, so one may miss zero although its circle is hollow." if many else ""
     if len(tested) < len(chosen):
         caption += " A square is not tested: the judge or the questions could explain its gap."
-    note = "The difference is in points, with its 95% interval. “Only” counts the questions that just one run passed."
+    note = "The difference is A minus B, in points. “Only” counts the questions that just one run passed."
     draw = partial(forest, groups, "Difference in score (points)", around_zero=True)
-    table = Table("differences", "Paired differences.", _HEADER, cells, [note])
+    table = paired_table("differences", "Paired differences.", ["Run A", "Run B"], _COLUMNS, rows, [note])
     return Section("differences", "Differences", _lead(tested), [Chart("differences", draw, caption, [table])])
 
 
@@ -174,14 +172,8 @@ def _chosen(
             yield from product(first.runs[:1], runs)
 
 
-def _row(pair: RunPair, reference: str) -> Row:
-    """Return the other run's difference from the reference."""
-    contrast = pair.contrast
-    label, scale = (contrast.a, 100) if contrast.b == reference else (contrast.b, -100)
-    value, ends = scale * contrast.difference, None
-    stated = f"{value:+z.2f}"
-    if contrast.ci95.ends:
-        low, high = sorted(scale * end for end in contrast.ci95.ends)
-        ends, stated = (low, high), f"{stated}  ({low:+z.1f} to {high:+z.1f})"
+def _row(pair: RunPair, gap: Contrast) -> Row:
+    ends = (100 * gap.ci95.ends[0], 100 * gap.ci95.ends[1]) if gap.ci95.ends else None
+    stated = signed(gap.difference) + (f"  ({signed_span(gap.ci95)})" if ends else "")
     mark: Mark = "untested" if pair.holm_p is None else "solid" if pair.significant else "hollow"
-    return Row(label, value, ends, stated, mark)
+    return Row(gap.a, 100 * gap.difference, ends, stated, mark)

@@ -14,8 +14,8 @@ from memtrial.report.sections import row_of
 from memtrial.results.comparability import ProtocolGroup
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.settings import shown, telling_apart, varying
+from memtrial.results.trials import group_trials, settings_of, without_copies
 from memtrial.tables import captions
-from memtrial.tables.grid import settings_of
 from memtrial.tables.table import Table
 
 Settings = Mapping[str, Any]
@@ -46,16 +46,12 @@ def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Secti
 
 def _scores(runs: Sequence[RunFolder], whole: Sequence[RunFolder]) -> Iterator[_Score]:
     """Yield a score for each config. Trials are pooled if all have their per-question files, or else the first is."""
-    configs = {run: {key: value for key, value in settings_of(run).items() if key != "trial"} for run in runs}
-    trials: dict[str, dict[tuple[int, int], RunFolder]] = defaultdict(dict)  # a trial that is given twice counts once
-    for run in sorted(runs, key=lambda run: run.config.trials):
-        trials[repr(sorted(configs[run].items()))].setdefault(run.config.trials, run)
-    for first, *others in (same.values() for same in trials.values()):
-        score = _Score(configs[first], row_of("", first.metrics), first.metrics.scored, 1)
+    for first, *others in group_trials(without_copies(runs)):
+        score = _Score(settings_of(first), row_of("", first.metrics), first.metrics.scored, 1)
         if others and all(run in whole for run in (first, *others)):
             with suppress(NothingSharedError):
                 pool = pooled("", [arm_of(run) for run in (first, *others)])
-                score = _Score(configs[first], row_of("", pool.mean(pool.rows)), len(pool.rows), 1 + len(others))
+                score = _Score(score.settings, row_of("", pool.mean(pool.rows)), len(pool.rows), 1 + len(others))
         yield score
 
 

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memtrial.analysis.averages import Average
-from memtrial.results.config import NOT_STATED
+from memtrial.results.config import NOT_STATED, AverageRecord
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.settings import leaves
 
@@ -117,7 +116,7 @@ def _facets(run: RunFolder) -> dict[str, Facet]:
     if "options" in system:  # a user's class, which shares its name with every other
         system = system | {"class": made.system.target}
     data = {key: value for key, value in dataset.settings.items() if key not in _NOT_OF_THE_DATA}
-    if isinstance(dataset.aggregation, Average):
+    if isinstance(dataset.aggregation, AverageRecord):
         data["name"] = f"{dataset.name}, {dataset.aggregation.name} average"
     chosen = {"sample": dataset.sample, "sample_seed": dataset.sample_seed, "shard": run.config.shard}
     chosen |= {"part_seed": dataset.settings.get("part_seed")}

@@ -1,6 +1,7 @@
 """The contents of a run's config.yaml, as read back. Reading it imports none of the parts that it names."""
 
-from typing import Any, Literal
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -13,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from memtrial.analysis.averages import Average
+from memtrial.parts import Amount, Options
 from memtrial.results.metrics import StoredModel
 
 NOT_STATED = "not stated"  # of a setting that an imported file does not give
@@ -58,6 +59,21 @@ class PartRecord(Section):
             return field.default
 
 
+class AverageRecord(Options):
+    """A dataset's own average. It is data, so that a run can be read and compared without its dataset's code."""
+
+    name: str = Field(min_length=1)
+    groups: dict[str, list[str]] = Field(default_factory=dict)  # a category in none is a group of its own
+    weights: dict[str, Annotated[Amount, Field(gt=0)]] = Field(default_factory=dict)  # by group; 1 if not given
+
+    @model_validator(mode="after")
+    def _groups_are_disjoint(self) -> Self:
+        uses = Counter(category for members in self.groups.values() for category in members)
+        if repeated := [category for category, count in uses.items() if count > 1]:
+            raise ValueError(f"the category {repeated[0]!r} is listed twice; put it in one group")
+        return self
+
+
 class DatasetRecord(PartRecord):
     sha256: str | None = None
     full_size: int | None = None
@@ -67,7 +83,7 @@ class DatasetRecord(PartRecord):
     part: Literal["dev", "test"] | None = None
     questions_per_episode: int | None = None
     synthetic: bool = False
-    aggregation: Average | str | None = None  # the dataset's own average, or the name of a bundled one
+    aggregation: AverageRecord | str | None = None  # the dataset's own average, or the name of a bundled one
     answer_key: str | None = None  # None for the original one
     # These three are of imported files.
     questions_from: str | None = None  # the hash of a file with the same questions, where the variant is not known

@@ -6,13 +6,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from memtrial.analysis.claims import Claim
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
 from memtrial.io.files import read_yaml
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.io.pins import Pin
 from memtrial.parts import Options, describe
+from memtrial.results.claims import Claim
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 

@@ -19,9 +19,11 @@ from memtrial.results import comparability
 from memtrial.results.config import NOT_STATED
 from memtrial.results.published import FieldRun, FieldStudy, Publisher
 from memtrial.results.run_folder import RunFolder
+from memtrial.results.trials import group_trials
 from memtrial.tables import captions
 from memtrial.tables.build import write_tables
-from memtrial.tables.comparison import gap, gap_interval, ranking_rows
+from memtrial.tables.comparison import ranking_rows
+from memtrial.tables.paired import PairedRow, paired_table
 from memtrial.tables.table import Explanation, Table, percent, span
 
 _AS_STORED = "Verdicts are as stored: no answer was judged again."
@@ -88,12 +90,9 @@ def _groups(study: FieldStudy, runs: Sequence[RunFolder]) -> list[Group]:
 
 def _by_config(study: FieldStudy, runs: Sequence[RunFolder]) -> list[list[RunFolder]]:
     """Put together the trials that one publisher made of one system."""
-    same = defaultdict(list)
-    for run in runs:
-        is_trial = study.runs[run.label].trial is not None and run.metrics.score is not None
-        config = (run.config.name_of(part) for part in ("system", "model", "prompt"))
-        same[(study.publisher_of(run.label), *config) if is_trial else (run.label,)].append(run)
-    return list(same.values())
+    trials = {run: n for run in runs if (n := study.runs[run.label].trial) is not None and run.metrics.scored}
+    own = ([run for run in runs if run.label in publisher.runs] for publisher in study.publishers.values())
+    return [same for published in own for same in group_trials(published, trials)]
 
 
 def _trials_label(trials: Sequence[RunFolder]) -> str:
@@ -238,15 +237,12 @@ def _against_baselines(study: FieldStudy, sides: dict[str, list[Arm]]) -> Table:
         baselines = [arm for arm in arms if study.runs[arm.runs[0].label].baseline]
         pairs = [(arm, baseline) for baseline in baselines for arm in arms if arm not in baselines]
         for (arm, baseline), pair in zip(pairs, adjusted([compare_pair(*both) for both in pairs]), strict=True):
-            finding = "cannot be told apart" if not pair.significant else "above" if pair.difference > 0 else "below"
-            known, unknown = comparability.other_differences(arm.runs[0], baseline.runs[0], "system")
-            others = ", ".join([*known, *(f"perhaps {part}" for part in unknown)]) or "nothing stated"
-            figures = [f"{pair.questions:,}", gap(pair), gap_interval(pair)]
-            rows.append([name, pair.a, pair.b, *figures, finding, others])
-    return Table(
+            rows.append(PairedRow([name, pair.a, pair.b], pair, (arm.runs[0], baseline.runs[0])))
+    return paired_table(
         "against-baselines",
         "Each system minus the plain baselines of its own group, in points, question by question.",
-        ["Group", "Run", "Baseline", "n", "Difference", "95% interval", "Finding", "Also differs in"],
+        ["Group", "Run", "Baseline"],
+        ["n", "Difference", "95% interval", "Finding", "Also differs in"],
         rows,
         ["Intervals are clustered by episode. Only the findings have Holm's correction, within the group."],
         stub=3,

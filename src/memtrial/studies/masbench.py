@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memtrial.analysis.claims import Claim
 from memtrial.analysis.metrics import compute_metrics
 from memtrial.analysis.scored import scored_rows
 from memtrial.importing import Reader
@@ -22,6 +21,7 @@ from memtrial.io.files import write_json, write_text
 from memtrial.protocols.memoryagentbench import CATEGORY_CENTRIC, SPLITS, CentricMetrics, MemoryAgentBenchRules
 from memtrial.records import Answer
 from memtrial.report.figures import write_figure
+from memtrial.results.claims import Claim
 from memtrial.results.metrics import Estimate, Metrics
 from memtrial.results.published import MasbenchStudy
 from memtrial.results.run_folder import RunFolder, rebuilding

@@ -11,14 +11,13 @@ from memtrial.importing.output import claim_cells, import_record
 from memtrial.importing.recount import ImportOptions, import_run
 from memtrial.io.console import say
 from memtrial.io.files import scratch_folder
-from memtrial.results import comparability
 from memtrial.results.config import NOT_STATED
 from memtrial.results.published import LocomoStudy, VendorStudy, load_study
 from memtrial.results.run_folder import RunFolder
 from memtrial.studies import locomo
 from memtrial.tables import captions
 from memtrial.tables.build import write_tables
-from memtrial.tables.comparison import gap, gap_interval
+from memtrial.tables.paired import PairedRow, paired_table
 from memtrial.tables.table import MISSING, Table, percent, span
 
 _AS_STORED = "Verdicts are as stored: no answer was judged again."
@@ -115,31 +114,12 @@ def _protocols(runs: Sequence[RunFolder]) -> Table:
 
 
 def _against_full_context(pairs: Sequence[tuple[RunFolder, RunFolder, Pair]]) -> Table:
-    def likeness(both: list[RunFolder]) -> str:
-        differing = [part for part in comparability.differences(both) if part != "system"]
-        unknown = list(comparability.unknowns(both))
-        reasons = [
-            f"{kind}: {', '.join(parts)}" for kind, parts in (("differs", differing), ("not stated", unknown)) if parts
-        ]
-        return f"no ({'; '.join(reasons)})" if reasons else "yes"
-
-    return Table(
+    return paired_table(
         "against-full-context",
         "Each vendor's LoCoMo file minus each published full-context run, in points, question by question.",
-        ["File", "Full context", "Score", "Its score", "Difference", "95% interval", "n", "Like for like"],
-        [
-            [
-                run.label,
-                baseline.label,
-                percent(pair.score_a),
-                percent(pair.score_b),
-                gap(pair),
-                gap_interval(pair),
-                f"{pair.questions:,}",
-                likeness([run, baseline]),
-            ]
-            for run, baseline, pair in pairs
-        ],
+        ["File", "Full context"],
+        ["Score", "Its score", "Difference", "95% interval", "n", "Like for like"],
+        (PairedRow([run.label, baseline.label], pair, (run, baseline)) for run, baseline, pair in pairs),
         [
             f"{_AS_STORED} Where a pair is not like for like, its difference is not that of the memory system alone.",
             "Intervals are 95%, clustered by conversation, and not corrected for the number of pairs.",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memtrial.analysis.claims import claims_for
-from memtrial.analysis.paired import Difference, Pair, compare_pair
+from memtrial.analysis.paired import Pair, compare_pair
 from memtrial.analysis.scored import NothingSharedError, arm_of
 from memtrial.io.files import write_text
 from memtrial.io.sums import write_sums
@@ -14,11 +14,11 @@ from memtrial.results.run_folder import CONFIG, METRICS, RunFolder
 from memtrial.results.verify import require_intact
 from memtrial.tables import captions, latex, markdown, memoryagentbench, scores
 from memtrial.tables.claims import against_claims, categories_with_claims, claims_table
-from memtrial.tables.comparison import gap, gap_interval
 from memtrial.tables.decision import decision_tables
 from memtrial.tables.main import COST_HEADING, MainOptions, main_table
 from memtrial.tables.methods import methods
-from memtrial.tables.table import MISSING, Table
+from memtrial.tables.paired import PairedRow, in_one_cell, paired_table
+from memtrial.tables.table import Table
 
 
 def build_tables(
@@ -95,23 +95,20 @@ def _baseline_tables(
             notes.append(f"{run.label} shares no scored question with it.")
         elif pair and len(parts) > 1:
             notes.append(f"{run.label} differs from it, or may, in more than one way: {', '.join(parts)}.")
-    added = [[gap(pair), gap_interval(pair), f"{pair.questions:,}"] if pair else [MISSING] * 3 for pair in pairs]
-    widened = replace(
-        overall,
-        header=[*overall.header, "Difference", "Its 95% interval", "Paired n"],
-        rows=[row + cells for row, cells in zip(overall.rows, added, strict=True)],
-        notes=notes + overall.notes,
+    widened = paired_table(
+        overall.name,
+        overall.caption,
+        overall.header,
+        ["Difference", "Its 95% interval", "Paired n"],
+        map(PairedRow, overall.rows, pairs),
+        notes + overall.notes,
     )
     names = list(dict.fromkeys(name for pair in pairs if pair for name in pair.by_category))
     rows = [
-        [captions.label_of(run), *(_cell(pair.by_category.get(name)) for name in names)]
+        [captions.label_of(run), *(in_one_cell(pair.by_category.get(name)) for name in names)]
         for run, pair in zip(runs, pairs, strict=True)
         if pair
     ]
     caption = captions.caption("Paired difference by category", runs)
     by_category = Table("differences", caption, ["Run", *names], rows, notes + captions.interval_notes(runs))
     return [widened, by_category] if rows else [widened]
-
-
-def _cell(pair: Difference | None) -> str:
-    return f"{gap(pair)} ({gap_interval(pair)}), n = {pair.questions:,}" if pair else MISSING

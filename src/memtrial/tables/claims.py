@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from memtrial.analysis.claims import Claim, DatasetClaims
+from memtrial.analysis.claims import DatasetClaims
+from memtrial.results.claims import Claim
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables import captions
 from memtrial.tables.scores import categories, name_of

@@ -6,18 +6,11 @@ from memtrial.analysis.comparison import Comparison, Effect, Trials
 from memtrial.analysis.paired import Difference, Pair, Ranking
 from memtrial.io.console import counted, print_result
 from memtrial.tables import terminal
-from memtrial.tables.table import MISSING, Table, percent, signed, signed_span, span
+from memtrial.tables.paired import PairedRow, paired_table
+from memtrial.tables.table import MISSING, Table, percent, span
 
 _DETECTABLE = "The smallest gap that these questions could reliably detect is"
 _CLUSTERED = "Intervals are 95%, clustered by episode."
-
-
-def gap(pair: Difference) -> str:
-    return signed(pair.difference)
-
-
-def gap_interval(pair: Difference) -> str:
-    return signed_span(pair.ci95)
 
 
 def points(pair: Difference) -> str:
@@ -118,25 +111,12 @@ def show_flips(pair: Pair, most: int) -> None:
 
 
 def _by_category(result: Pair) -> Table:
-    rows = [
-        [
-            name,
-            f"{pair.questions:,}",
-            percent(pair.score_a),
-            percent(pair.score_b),
-            gap(pair),
-            gap_interval(pair),
-            f"{pair.only_a:,}",
-            f"{pair.only_b:,}",
-            f"{pair.mcnemar_p:.2g}",
-        ]
-        for name, pair in [("all", result), *result.by_category.items()]
-    ]
-    return Table(
+    return paired_table(
         "paired",
         f"A is {result.a}, and B is {result.b}. Scores in percent.",
-        ["Category", "n", "A", "B", "A - B", "95% interval", "Only A", "Only B", "McNemar p"],
-        rows,
+        ["Category"],
+        ["n", "A", "B", "A - B", "95% interval", "Only A", "Only B", "McNemar p"],
+        (PairedRow([name], pair) for name, pair in [("all", result), *result.by_category.items()]),
         [f"{_CLUSTERED} McNemar's test ignores episodes, so the interval decides."],
     )
 
@@ -167,19 +147,14 @@ def _ranking(result: Ranking) -> Iterator[Table]:
 
 
 def _factors(effects: list[Effect]) -> Table:
-    return Table(
-        "factors",
-        "Each factor's effect, in points.",
-        ["Change", "With", "Effect", "95% interval"],
-        [
-            [
-                f"{effect.factor}: {effect.against} to {effect.level}",
-                ", ".join(effect.held.values()) or "on average",
-                gap(effect.gain),
-                gap_interval(effect.gain),
-            ]
-            for effect in effects
-        ],
+    rows = (
+        PairedRow(
+            [f"{each.factor}: {each.against} to {each.level}", ", ".join(each.held.values()) or "on average"], each.gain
+        )
+        for each in effects
+    )
+    return paired_table(
+        "factors", "Each factor's effect, in points.", ["Change", "With"], ["Effect", "95% interval"], rows
     )
 
 

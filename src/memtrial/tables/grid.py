@@ -8,9 +8,11 @@ from typing import Any
 from memtrial.errors import UsageError
 from memtrial.results import comparability
 from memtrial.results.comparability import YARDSTICK
+from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.run_labels import without_trial
-from memtrial.results.settings import PARTS, flat_settings, shown, telling_apart
+from memtrial.results.settings import PARTS, shown, telling_apart
+from memtrial.results.trials import group_trials, settings_of, without_copies
 from memtrial.tables.table import MISSING
 
 Label = tuple[str, ...]
@@ -26,45 +28,37 @@ class Grid:
         return {row: self.cells[row, column] for row in self.rows if (row, column) in self.cells}
 
 
-def settings_of(run: RunFolder) -> dict[str, Any]:
-    """Return a run's flat settings. One that only judges answers again has those of the run that made them."""
-    made = {key: value for key, value in run.config.settings.items() if key != "system"}
-    settings = flat_settings(made | run.config.answering.settings)
-    for part in ("model", "judge"):
-        if answered := run.metrics.answered_by(part):
-            settings["model" if part == "model" else "judge.model"] = answered
-    return settings
-
-
 def arrange(runs: Sequence[RunFolder], rows: Sequence[str], across: str) -> Grid:
-    """Place each run. Where two configs would share a cell, their rows' labels gain the settings that differ."""
-    settings = {run: settings_of(run) for run in runs}
+    """Place each run. Where two configs would share a cell, their rows' labels gain what tells them apart."""
+    runs = without_copies(runs)
+    settings = {run: settings_of(run) | {"trial": run.config.answering.trial} for run in runs}
     known = dict.fromkeys(["run", *PARTS, *(key for each in settings.values() for key in each)])
     if unknown := [key for key in (*rows, across) if key not in known]:
         raise UsageError(f"These runs record no setting {unknown[0]!r}. Choose from: {', '.join(known)}.")
 
     def value(run: RunFolder, key: str) -> str:
-        if key == "run":
+        if key == "run" or (key == "system" and settings[run][key] == NOT_STATED):  # two such are not known to be one
             return without_trial(run.label)
         return MISSING if settings[run].get(key) is None else shown(key, settings[run][key])
 
     column_of = _columns(runs, {run: value(run, across) for run in runs})
     row_of = {run: tuple(value(run, key) for key in rows) for run in runs}
-    configs = {run: {k: v for k, v in settings[run].items() if k != "trial"} for run in runs}
     extra: dict[Label, list[str]] = defaultdict(list)
     for (row, _), same in _cells(runs, row_of, column_of).items():
-        extra[row] += telling_apart([configs[run] for run in same])
+        extra[row] += telling_apart([settings_of(run) for run in same])
     for run, row in row_of.items():
-        added = ", ".join(_setting(key, configs[run].get(key)) for key in dict.fromkeys(extra[row]))
-        row_of[run] = (*row[:-1], f"{row[-1]} ({added})") if added else row
-    # One trial that is given twice is not two trials.
-    cells = {
-        place: list({repr((run.config.trial, run.sums)): run for run in same}.values())
-        for place, same in _cells(runs, row_of, column_of).items()
-    }
+        row_of[run] = _with(row, ", ".join(_setting(key, settings[run].get(key)) for key in dict.fromkeys(extra[row])))
+    for same in _cells(runs, row_of, column_of).values():
+        if len(groups := group_trials(same)) > 1:
+            row_of |= {run: _with(row_of[run], trials[0].label) for trials in groups for run in trials}
+    cells = {place: group_trials(same)[0] for place, same in _cells(runs, row_of, column_of).items()}
     order = list(dict.fromkeys(row_of.values()))
     firsts = [row[:-1] for row in order]
     return Grid(sorted(order, key=lambda row: firsts.index(row[:-1])), list(dict.fromkeys(column_of.values())), cells)
+
+
+def _with(row: Label, detail: str) -> Label:
+    return (*row[:-1], f"{row[-1]} ({detail})") if detail else row
 
 
 def _columns(runs: Sequence[RunFolder], values: Mapping[RunFolder, str]) -> dict[RunFolder, Label]:

@@ -13,8 +13,8 @@ from memtrial.protocols import average_of
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.settings import is_identifier, shown
+from memtrial.results.trials import settings_of
 from memtrial.tables import captions, costs, markdown
-from memtrial.tables.grid import settings_of
 
 REFERENCES = "references.yaml"
 _TOOL = f"""@misc{{memtrial,
