@@ -24,7 +24,7 @@ from memtrial.io.console import say, warn
 from memtrial.io.opened import OpenedFiles
 from memtrial.io.own_code import OwnCode
 from memtrial.io.paths import cache_folder, systems_folder
-from memtrial.io.secret_options import redact, without_secrets
+from memtrial.io.secret_options import redact, secrets_in, without_secrets
 from memtrial.llm.provider import CHAT, EMBEDDINGS, Provider
 from memtrial.models.base import Model
 from memtrial.records import History
@@ -127,7 +127,7 @@ class AdapterSystem(Agent):
         return super().when_to_rerun
 
     def redact(self, message: str) -> str:
-        return redact(message, self.adapter.model_dump(mode="json"))
+        return redact(message, secrets_in(self.adapter.model_dump(mode="json")))
 
     def lacks(self) -> str | None:
         if self.environment and not self.environment.installed:

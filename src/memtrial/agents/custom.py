@@ -12,7 +12,7 @@ from pydantic import Field
 from memtrial.agents.process import START_SECONDS, AgentProcess, Instance
 from memtrial.errors import UsageError
 from memtrial.io.own_code import OwnCode
-from memtrial.io.secret_options import redact, without_secrets
+from memtrial.io.secret_options import redact, secrets_in, without_secrets
 from memtrial.llm.provider import Provider
 from memtrial.systems.base import Agent, AgentError, RouterLink, Session
 
@@ -52,7 +52,7 @@ class Custom(Agent):
         return "after a change to a library or a server, fresh=true runs it again"
 
     def redact(self, message: str) -> str:
-        return redact(message, self.options)
+        return redact(message, secrets_in(self.options))
 
     def depends_on(self, provider: Provider) -> bool:
         # Nobody knows beforehand whether the class calls it, so it counts only where the user has named one.

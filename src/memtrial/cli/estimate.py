@@ -79,12 +79,12 @@ def _overrides_in_study(run: "Run") -> list[str]:
 
 def _pilot(overrides: list[str], run: "Run", *, sweep: bool) -> str:
     """Return the command that runs the first episode only."""
-    from memtrial.io.secret_options import is_secret_setting
+    from memtrial.io.secret_options import holds_secret
 
     words = ["-m"] if sweep else []
     for key, _, value in (each.partition("=") for each in overrides):
         if key not in ("shard", "shards", "out"):
-            shown = "KEY" if is_secret_setting(key) else _NEEDLESSLY_QUOTED.sub(r"\1", value)
+            shown = "KEY" if holds_secret(key, value.strip("'")) else _NEEDLESSLY_QUOTED.sub(r"\1", value)
             words.append(f"{key}={shown}".removesuffix("="))
     shards = len({entry.episode for entry in run.dataset.chosen})
     budget = [] if run.budget is not None else ["budget=1"]

@@ -27,7 +27,7 @@ from memtrial.config.overrides import CHOICES
 from memtrial.config.run import Run
 from memtrial.errors import UsageError
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
-from memtrial.io.secret_options import is_secret_setting
+from memtrial.io.secret_options import holds_secret
 
 # Not "config", which the conf/ of any other Hydra project in the working folder would replace.
 PRIMARY = "memtrial"
@@ -101,7 +101,7 @@ class Composer:
                 narrowed.add(tuple(overrides))
             values = {o.get_key_element(): str(o.value()) for o in self._parse(overrides)}
             labels = {key.lstrip("+").rpartition("@")[2]: value for key, value in values.items() if key in swept}
-            labels |= {key: f"hidden{len(jobs) + 1}" for key in labels if is_secret_setting(key)}
+            labels |= {key: f"hidden{len(jobs) + 1}" for key, value in labels.items() if holds_secret(key, value)}
             jobs.append(Job(overrides, {**grid.label, **labels}, self.run(overrides)))
         return jobs
 

@@ -1,9 +1,11 @@
 """The base class of datasets: it finds the source files, and chooses and shards the questions."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -94,6 +96,7 @@ class Dataset(Part):
             ]
         if not entries:
             raise UsageError(f"{self.path or self.name} holds no question to ask.")
+        _require_distinct_ids(self.name, entries)
         if isinstance(average := self.aggregation, Average):
             average.check_names({entry.category for entry in entries})
         return entries
@@ -101,9 +104,7 @@ class Dataset(Part):
     @cached_property
     def chosen(self) -> tuple[Entry, ...]:
         """The questions of the run, in the dataset's order."""
-        # A user's dataset may have an option of its own that is called `part`.
-        is_split = self.part and type(self).model_fields["part"].annotation == Dataset.model_fields["part"].annotation
-        entries = _half(self.entries, self.part == "dev", self.part_seed) if is_split else self.entries
+        entries = _half(self.entries, self.part == "dev", self.part_seed) if self.part else self.entries
         return tuple(_sample(entries, self.sample, self.sample_seed) if self.sample else entries[: self.limit])
 
     def episodes(self, shard: int = 0, shards: int = 1) -> Iterator[Episode]:
@@ -152,6 +153,15 @@ class Dataset(Part):
 def _hash_of(episode: Episode) -> str:
     cuts = [(question.id, question.after) for question in episode.questions if question.after is not None]
     return sha256_of_text(repr(episode) + (repr(cuts) if cuts else ""))
+
+
+def _require_distinct_ids(dataset: str, entries: list[Entry]) -> None:
+    """Refuse two questions with one id, or two episodes apart with one id. Results are filed by both."""
+    episodes = [episode for episode, _ in groupby(entry.episode for entry in entries)]
+    for noun, ids in (("question", [entry.id for entry in entries]), ("episode", episodes)):
+        if len(set(ids)) < len(ids):
+            (id, count), *_ = Counter(ids).most_common(1)
+            raise UsageError(f"dataset={dataset} has {count:,} {noun}s with the id {id!r}. Give each an id of its own.")
 
 
 def _half(entries: list[Entry], dev: bool, seed: int) -> list[Entry]:

@@ -13,7 +13,7 @@ from memtrial.datasets.file import MOST_ROWS, OwnFile
 from memtrial.errors import UsageError
 from memtrial.io.files import sha256_of_text
 from memtrial.io.own_code import OwnCode, import_own, opened_here
-from memtrial.io.secret_options import redact
+from memtrial.io.secret_options import redact, secrets_in
 
 _REQUIRED = ("context", "question", "answer")
 
@@ -66,5 +66,7 @@ class FunctionDataset(OwnFile):
                     if len(rows) > MOST_ROWS:
                         raise ValueError(f"a dataset may have at most {MOST_ROWS:,} questions")
         except Exception as error:
-            raise UsageError(f"{self.function}, row {len(rows) + 1}: {redact(explain(error), self.options)}.") from None
+            raise UsageError(
+                f"{self.function}, row {len(rows) + 1}: {redact(explain(error), secrets_in(self.options))}."
+            ) from None
         return rows

@@ -5,10 +5,11 @@ import hashlib
 import json
 import os
 import re
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -56,8 +57,26 @@ def read_yaml(path: Path) -> Any:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="memtrial-") as folder:
-        yield Path(folder)
+    """Give a private temporary folder. Those that a killed command left behind are removed first."""
+    from filelock import FileLock
+
+    def remove(folder: Path) -> None:
+        for path in folder.parent.glob(f"{folder.name}*/"):  # a server that runs as another user has one beside it
+            shutil.rmtree(path, ignore_errors=True)
+        Path(f"{folder}.lock").unlink(missing_ok=True)
+
+    # A folder is made only once its lock is held, and the system frees the lock of a process that has died.
+    for lock in (temporary := Path(tempfile.gettempdir())).glob("memtrial-*.lock"):
+        if lock.with_suffix("").is_dir():
+            with suppress(OSError), FileLock(lock, timeout=0, mode=0o600):
+                remove(lock.with_suffix(""))
+    folder = temporary / f"memtrial-{secrets.token_hex(6)}"
+    with FileLock(f"{folder}.lock", mode=0o600, thread_local=False):
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            remove(folder)
 
 
 @contextmanager

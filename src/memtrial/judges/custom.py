@@ -9,7 +9,7 @@ from memtrial.agents.worker import explain
 from memtrial.errors import UsageError
 from memtrial.io.console import warn
 from memtrial.io.own_code import OwnCode, import_own, opened_here
-from memtrial.io.secret_options import redact
+from memtrial.io.secret_options import redact, secrets_in
 from memtrial.judges.base import Judge
 from memtrial.llm.messages import Ask, Outcome
 from memtrial.records import OK, Answer
@@ -45,7 +45,7 @@ class FunctionJudge(Judge):
         except Exception as error:
             if not self._warned:
                 self._warned = True
-                warn(f"{self.function}, at {answer.id}, raised {redact(explain(error), self.options)}")
+                warn(f"{self.function}, at {answer.id}, raised {redact(explain(error), secrets_in(self.options))}")
             return Outcome("error")
         return Outcome(OK, checked_score(value, self.function, answer))
 

@@ -18,7 +18,7 @@ def flat_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     flat = {}
     for key, value in leaves(settings):
         group, _, option = key.partition(".")
-        if group not in _NOT_SETTINGS and key not in _NOT_SETTINGS and not is_secret_setting(key):
+        if group not in _NOT_SETTINGS and key not in _NOT_SETTINGS and not is_secret_setting(key, value):
             flat[group if option == "name" and group in PARTS else _OPTIONS.sub(r"\1.", key)] = without_secrets(value)
     return flat
 
