@@ -3,7 +3,8 @@
 import json
 from pathlib import Path
 
-from support import conversation, locomo_file
+import yaml
+from support import conversation, locomo_file, stand_in_pin
 
 TRAP = {"question": "What is Ada's dog called?", "category": 5, "adversarial_answer": "Mochi"}
 WHEN = {"question": "When did Ada move?", "answer": 2021, "category": 2}
@@ -82,3 +83,10 @@ def scored_run(memtrial, name, verdicts, *flags, said="x"):
     columns = ("id=id", "episode=e", "question=q", "gold=g", "prediction=p", "verdict=v")
     memtrial("import", save(records), *(f"--map={column}" for column in columns), *flags, "--out", name).ok()
     return name
+
+
+def pin(name, document):
+    """A file of our own in the place of a pinned one."""
+    sha256 = stand_in_pin("", json.dumps(document), "json")[0].split("'")[1]
+    Path("conf/pin").mkdir(parents=True, exist_ok=True)
+    Path(f"conf/pin/{name}.yaml").write_text(yaml.safe_dump({"url": "https://pins.invalid/x", "sha256": sha256}))

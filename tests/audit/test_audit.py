@@ -6,10 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import yaml
-from result_files import ROWS, eval_results, save, scored_run, small_dataset, zep
+from result_files import ROWS, eval_results, pin, save, scored_run, small_dataset, zep
 from stand_in import completion, error
-from support import KEY, metrics, needs_mirror, read_lines, stand_in_pin, sums
+from support import KEY, metrics, needs_mirror, read_lines, sums
 
 from memtrial.analysis.scored import arm_of
 from memtrial.audit.agreement import across_judges, agreement, corrected_score
@@ -20,13 +19,6 @@ from memtrial.results.run_folder import RunFolder
 
 def warnings(run, *others):
     return [f.text for f in audit(RunFolder(Path(run)), [RunFolder(Path(other)) for other in others]) if f.warning]
-
-
-def pin(name, document):
-    """A file of our own in the place of a pinned one."""
-    sha256 = stand_in_pin("", json.dumps(document), "json")[0].split("'")[1]
-    Path("conf/pin").mkdir(parents=True, exist_ok=True)
-    Path(f"conf/pin/{name}.yaml").write_text(yaml.safe_dump({"url": "https://pins.invalid/x", "sha256": sha256}))
 
 
 def pin_faulty_golds():

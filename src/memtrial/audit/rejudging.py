@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from memtrial.analysis.scored import Arm, Scored, align_questions, arm_of
 from memtrial.audit.agreement import AcrossJudges, across_judges, error_rates
@@ -14,7 +15,8 @@ from memtrial.datasets.recorded import RecordedQuestions
 from memtrial.errors import UsageError
 from memtrial.importing import Reader
 from memtrial.importing.base import Line
-from memtrial.importing.recount import ImportOptions, import_run
+from memtrial.importing.joining import JoinedRows
+from memtrial.importing.recount import ImportOptions, import_run, write_run
 from memtrial.io.console import counted, say
 from memtrial.llm.money import Budget, bill, dollars
 from memtrial.pipeline.estimate import estimate
@@ -23,9 +25,9 @@ from memtrial.pipeline.jobs import NO_REPLY_FILES
 from memtrial.pipeline.preflight import check_inputs, check_spending
 from memtrial.pipeline.sweep import job_folders, swept_labels
 from memtrial.protocols.locomo import named_pin
-from memtrial.records import OK
+from memtrial.records import OK, Answer, Score
 from memtrial.results.metrics import CountedMeasure
-from memtrial.results.run_folder import RunFolder, check_destination
+from memtrial.results.run_folder import RunFolder, check_destination, rebuilding
 
 SPECIFIC, VAGUE, GOLDS = "specific", "vague", "golds"
 
@@ -47,6 +49,15 @@ def probes(scratch: Path) -> list[RunFolder]:
     for kind, file in files.items():
         import_run([file], scratch / kind, ImportOptions(use_dataset=False))
     return [RunFolder(scratch / kind) for kind in files]
+
+
+def write_answers(
+    answers: Sequence[Answer], scores: Sequence[Score], settings: dict[str, Any], path: Path
+) -> RunFolder:
+    """Write answers and their verdicts as a run folder, from which they can be judged again."""
+    with rebuilding(path) as folder:
+        write_run(JoinedRows(list(answers), list(scores)), settings, folder)
+    return RunFolder(path)
 
 
 def plan(sources: Sequence[RunFolder], arguments: list[str], out: Path) -> list[Judging]:

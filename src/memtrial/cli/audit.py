@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 EXAMPLE = "results/runs/bm25 --against results/runs"
 _RUN = "A run folder, or a folder of them. --calibrate and --rejudge also take KEY=VALUE, such as judge=strict."
-_CALIBRATE = "Measure a judge's error rates. With no judge=, those of the published verdicts."
+_CALIBRATE = "Measure a judge's error rates: on LoCoMo, or against people's labels with dataset=evouna."
+_EVOUNA = "dataset=evouna"
 _REJUDGE = "Judge the runs again with each of judge=A,B, and see if the ranking holds."
 
 
@@ -68,6 +69,8 @@ def command(
         runs = named_runs(names, scratch)
         if calibrate:
             _print_findings(runs, [], as_json=False)
+            if _EVOUNA in settings:
+                return _against_people([word for word in settings if word != _EVOUNA], scratch, out, estimate, as_json)
             return _calibrate(settings, scratch, out or scratch / "judged", estimate, as_json)
         if rejudge:
             return _rejudge(runs, settings, out, estimate, as_json)
@@ -113,6 +116,24 @@ def _calibrate(settings: list[str], scratch: Path, out: Path, only_estimate: boo
     _print(
         rates, [output.calibration_sentence(*entry) for entry in rates.items()], [output.calibration(rates)], as_json
     )
+    return DONE if complete else _incomplete()
+
+
+def _against_people(settings: list[str], scratch: Path, out: Path | None, only_estimate: bool, as_json: bool) -> int:
+    from memtrial.audit import people, rejudging
+    from memtrial.tables.build import write_tables
+
+    labelled = people.labelled_answers(scratch / "answers")
+    judgings = people.plan_judging(labelled, settings, out or scratch / "judged")
+    _print_cost(rejudging.cost_of(judgings), only_estimate)
+    if only_estimate:
+        return DONE
+    complete = rejudging.run_judges(judgings)
+    errors = {judging.judge: people.errors_by_length(labelled, judging.folder) for judging in judgings}
+    table = people.table(errors)
+    if out:
+        write_tables({table.name: table}, out)
+    _print(errors, [people.sentence(judge, found[people.ALL]) for judge, found in errors.items()], [table], as_json)
     return DONE if complete else _incomplete()
 
 
