@@ -6,9 +6,7 @@ import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from types import SimpleNamespace
 
-import pooch.core
 import pytest
 import yaml
 from support import closed_port, stand_in_pin
@@ -22,15 +20,7 @@ SHA256 = hashlib.sha256(DATA).hexdigest()
 
 
 @pytest.fixture
-def pauses(monkeypatch):
-    """The pauses before retries, which are noted and not waited for."""
-    noted = []
-    monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=noted.append))
-    return noted
-
-
-@pytest.fixture
-def host(pauses):
+def host():
     """Makes a pin whose host fails as listed, and then serves the file."""
     faults, finished = [], threading.Event()
 
@@ -56,31 +46,24 @@ def host(pauses):
     server.server_close()
 
 
-@pytest.mark.parametrize("fault", ["stall", "cut", 503])
-def test_a_download_that_breaks_off_is_retried_with_progress(host, monkeypatch, capsys, fault):
+@pytest.mark.parametrize("fault", ["stall", "cut", 503, 404])
+def test_a_failed_download_leaves_nothing_and_the_next_one_gets_the_file(host, monkeypatch, capsys, fault):
     monkeypatch.setattr(pins, "_STALL_SECONDS", 0.5)
-    path = host(fault).locate()
+    pin = host(fault)
+    with pytest.raises(UnavailableError, match=r"Try again.*MEMTRIAL_MIRROR"):
+        pin.locate()
+    assert not list(Path(os.environ["MEMTRIAL_CACHE"], "downloads").iterdir())
+
+    path = pin.locate()
     assert path.read_bytes() == DATA
-    shown = capsys.readouterr().err
-    assert "broke off" in shown
-    assert "100%" in shown
+    assert "100%" in capsys.readouterr().err
     Path("usual").touch()
     assert path.stat().st_mode == Path("usual").stat().st_mode
 
 
-def test_a_download_that_always_breaks_off_gives_up_and_leaves_nothing(host, pauses):
-    with pytest.raises(UnavailableError, match="MEMTRIAL_MIRROR"):
-        host("cut", "cut", "cut").locate()
-    assert len(pauses) == 2
-    assert not list(Path(os.environ["MEMTRIAL_CACHE"], "downloads").iterdir())
-
-
-def test_an_unreachable_host_or_a_missing_file_is_not_retried(host, pauses):
+def test_an_unreachable_host_is_named():
     with pytest.raises(UnavailableError, match="refused"):
         Pin(url=f"http://127.0.0.1:{closed_port()}/file", sha256=SHA256).locate()
-    with pytest.raises(UnavailableError, match="404"):
-        host(404).locate()
-    assert pauses == []
 
 
 def test_memoryagentbenchs_source_is_a_recorded_choice(memtrial):

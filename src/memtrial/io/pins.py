@@ -15,7 +15,6 @@ from memtrial.io.sums import SUMS, read_sums
 from memtrial.parts import Options
 
 _CONNECT_SECONDS, _STALL_SECONDS = 5, 15
-_RETRIES = 2
 
 
 class UnavailableError(UsageError):
@@ -59,13 +58,12 @@ class Pin(Options):
         import requests
 
         pooch.get_logger().setLevel("WARNING")  # its messages name the file by its hash
-        registry, urls = {path.name: self.sha256}, {path.name: self.url}
-        store = pooch.Pooch(path.parent, "", registry, urls, retry_if_failed=_RETRIES)
+        say(f"Downloading {self.url}")
         try:
-            store.fetch(path.name, downloader=_attempt_download)
-        except (requests.RequestException, _NoRetryError) as error:
+            pooch.retrieve(self.url, self.sha256, path.name, path.parent, downloader=_download_to)
+        except requests.RequestException as error:
             raise UnavailableError(
-                f"Cannot download {self.url} ({_root_cause(error)}). Get the file with SHA256 "
+                f"Cannot download {self.url} ({_root_cause(error)}). Try again, or get the file with SHA256 "
                 f"{self.sha256} some other way, list it in a {SUMS} file, and set MEMTRIAL_MIRROR to that folder."
             ) from None
         except ValueError:
@@ -75,14 +73,8 @@ class Pin(Options):
             ) from None
 
 
-class _NoRetryError(Exception):
-    """The host is unreachable or refuses the file. Pooch would retry, and make every offline command wait."""
-
-
-def _attempt_download(url: str, draft: Any, store: Any, *, check_only: bool | None = None) -> None:
+def _download_to(url: str, draft: Any, store: Any, *, check_only: bool | None = None) -> None:
     import pooch
-    import requests
-    from urllib3.exceptions import MaxRetryError
 
     download = pooch.HTTPDownloader(
         progressbar=True,
@@ -91,15 +83,7 @@ def _attempt_download(url: str, draft: Any, store: Any, *, check_only: bool | No
         verify=ssl.get_default_verify_paths().cafile or True,  # the machine's certificates, with a company's own
     )
     Path(draft).unlink()  # made again with the usual permissions, as a cache may be shared
-    say(f"Downloading {url}")
-    try:
-        download(url, draft, store)
-    except requests.RequestException as error:
-        refused = error.response is not None and error.response.status_code < 500
-        if refused or isinstance(error.__context__, MaxRetryError):
-            raise _NoRetryError from error
-        say(f"\nThe download broke off ({_root_cause(error)}).")
-        raise
+    download(url, draft, store)
 
 
 def _root_cause(error: BaseException) -> BaseException:
