@@ -168,6 +168,22 @@ stages:
         # .dvcignore leaves out the per-question files, which repeat non-commercial data.
         - results/${item}: {cache: false, persist: true}
 
+  calibrate:
+    desc: Set the lexical judge against people's labels. It depends on the pins, like `reproduce`.
+    cmd: memtrial audit --calibrate dataset=evouna judge=lexical --out results/evouna
+    deps: [
+      src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
+      src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
+      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
+      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents, src/memtrial/adapters,
+      src/memtrial/audit, src/memtrial/importing, src/memtrial/tables,
+      conf/memtrial.yaml, conf/judge/lexical.yaml, conf/system/recorded.yaml,
+      conf/pin/evouna-nq.yaml, conf/pin/evouna-tq.yaml,
+    ]
+    outs:
+      - results/evouna/calibration.md: {cache: false}
+      - results/evouna/calibration.tex: {cache: false}
+
   report:
     desc: Write the HTML report, its figures as SVG and PDF, and the data of `dvc plots`.
     cmd: memtrial stage report

@@ -23,6 +23,7 @@ ENTRY_POINTS = {
     **{name: f"memtrial.project.result_stages.{name}" for name in ("aggregate", "tables", "report")},
     "sweep": "memtrial.project.sweep_stage.sweep",
     "reproduce": "memtrial.cli.reproduce.command",
+    "calibrate": "memtrial.cli.audit.command",
 }
 # Runs commands, and lists the files that each one opens. With --no-pins a study stops at its first pinned file.
 TRACER = """

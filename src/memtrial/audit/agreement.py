@@ -127,13 +127,17 @@ def corrected_score(arm: Arm, labels: Mapping[str, float]) -> CorrectedScore:
     interval = Interval(low=None, high=None, unit=whole.ci95.unit)
     if ends := whole.ci95.ends:
         below, above = (math.hypot(end - whole.value, of_labels) for end in ends)
-        interval = Interval(low=score - below, high=score + above, unit=whole.ci95.unit)
+        interval = Interval(low=_share(score - below), high=_share(score + above), unit=whole.ci95.unit)
     return CorrectedScore(
         **vars(agreement(judge, person)),
         passed_wrongly=sum(j and not p for j, p in zip(judge, person, strict=True)),
         failed_wrongly=sum(p and not j for j, p in zip(judge, person, strict=True)),
         judge_passes=sum(judge),
         judged=whole,
-        score=min(1, max(0, score)),
+        score=_share(score),
         ci95=interval,
     )
+
+
+def _share(value: float) -> float:
+    return min(1, max(0, value))

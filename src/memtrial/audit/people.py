@@ -42,7 +42,7 @@ def labelled_answers(path: Path) -> RunFolder:
         "judge": {"name": "people"},
     }
     scores = [Score(answer.id, 0, float(label), OK) for answer, label in zip(answers, labels, strict=True)]
-    return write_answers(answers, scores, settings, path)
+    return write_answers(list(answers), scores, settings, path)
 
 
 def _read(part: str) -> Iterator[tuple[Answer, bool]]:
@@ -120,7 +120,8 @@ def table(by_judge: dict[str, dict[str, Errors]]) -> Table:
             "These are open questions from Natural Questions and TriviaQA, and are not about memory.",
             "The labels were made by the annotators of Wang et al. (2023), wangcunxiang/QA-Eval (Apache-2.0).",
             "False accepts are a share of the answers that people labelled wrong, and false rejects of those that "
-            "they labelled right. An answer is accepted if it scores over 0.5. Intervals are 95%, clustered by question.",
+            "they labelled right. An answer is accepted if it scores over 0.5. "
+            "Intervals are 95%, clustered by question.",
         ],
         stub=2,
     )

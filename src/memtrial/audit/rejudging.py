@@ -51,12 +51,10 @@ def probes(scratch: Path) -> list[RunFolder]:
     return [RunFolder(scratch / kind) for kind in files]
 
 
-def write_answers(
-    answers: Sequence[Answer], scores: Sequence[Score], settings: dict[str, Any], path: Path
-) -> RunFolder:
+def write_answers(answers: list[Answer], scores: list[Score], settings: dict[str, Any], path: Path) -> RunFolder:
     """Write answers and their verdicts as a run folder, from which they can be judged again."""
     with rebuilding(path) as folder:
-        write_run(JoinedRows(list(answers), list(scores)), settings, folder)
+        write_run(JoinedRows(answers, scores), settings, folder)
     return RunFolder(path)
 
 
