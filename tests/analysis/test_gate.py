@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from result_files import scored_run
 
 
 @pytest.fixture
@@ -65,3 +66,41 @@ def test_each_dataset_is_compared_and_gated_in_turn(memtrial, scored):
     assert (failed.status, "b1 is significantly worse than b2" in failed.err) == (1, True)
     assert "No other run has its questions" in memtrial("compare", *runs[:3]).ok().out
     memtrial("compare", "b1", "a1", "a2", "--fail-if-worse").refused("No other run has the questions of b1")
+    failed = memtrial("compare", "a1", "a2", "b1", "--fail-if-worse")
+    failed.refused("No other run has the questions of b1", "--allow-different")
+
+
+def test_two_perfect_runs_pass(memtrial):
+    Path("q.csv").write_text("context,question,answer\nAda lives in Oslo.,Where does Ada live?,Oslo\n")
+    memtrial("run", "-m", "dataset=file", "dataset.path=q.csv", "system=bm25,full_context", "out=runs").ok()
+    assert "100.00" in memtrial("compare", "runs", "--fail-if-worse").ok().out
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ("judge=locomo_f1", "the judge is locomo_f1 against lexical"),
+        ("dataset.limit=2", "the questions are 2 questions against 28 questions"),
+        ("dataset.conversations=3", "the dataset is synthetic (sha256="),
+    ],
+)
+def test_runs_that_were_not_measured_alike_are_refused(memtrial, shared_run, change, named):
+    shared_run("dataset.conversations=2", "system=bm25", "out=old")
+    size = [] if "conversations" in change else ["dataset.conversations=2"]
+    memtrial("run", *size, "system=bm25", change, "out=new").ok()
+    for check in (["--fail-if-worse"], ["--max-drop", "100"]):
+        memtrial("compare", "new", "old", *check).refused(named, "--allow-different")
+    memtrial("compare", "new", "old", "--max-drop", "100", "--allow-different").ok()
+    memtrial("compare", "new", "old", "--allow-different").refused("would be ignored")
+
+
+def test_a_base_that_scored_few_of_its_questions_is_refused(memtrial):
+    scored_run(memtrial, "old", [[1, None, None], [1, None, None]])
+    scored_run(memtrial, "new", [[1, 0, 0], [1, 0, 0]])
+    memtrial("compare", "new", "old", "--fail-if-worse").refused("scored 6 and 2 questions, of which 2 are the same")
+    assert memtrial("compare", "old", "new", "--fail-if-worse").status == 3
+
+
+def test_the_interval_of_a_large_gap_on_few_questions_stays_in_range(memtrial):
+    runs = [scored_run(memtrial, "a", [[1, 1, 1, 1]]), scored_run(memtrial, "b", [[0, 0, 0, 1]])]
+    assert " to +100.0" in memtrial("compare", *runs).ok().out

@@ -6,7 +6,12 @@ from dataclasses import dataclass
 from memtrial.analysis.intervals import LEVEL
 from memtrial.analysis.paired import compare_pair, holm, sign_test
 from memtrial.analysis.scored import Arm, align_questions
+from memtrial.errors import UsageError
+from memtrial.results import comparability
+from memtrial.results.comparability import YARDSTICK
 
+_TO_ACCEPT = "Run both in the same way, or add --allow-different to check what they share."
+_NAMES = {"subset": "questions are"}
 _DIGITS = 9  # a score that equals its limit keeps to it, whatever the last bits of the floats
 
 
@@ -15,6 +20,7 @@ class Gate:
     fail_if_worse: bool = False
     max_drop: float | None = None  # points
     min_score: float | None = None  # percent
+    allow_different: bool = False
 
     @property
     def needs_other_side(self) -> bool:
@@ -23,6 +29,17 @@ class Gate:
     @property
     def is_set(self) -> bool:
         return self.needs_other_side or self.min_score is not None
+
+    def check_alike(self, sides: Sequence[Arm]) -> None:
+        """Refuse to hold the first side against one that is known to have another judge or other questions."""
+        if not self.needs_other_side or self.allow_different:
+            return
+        first, *others = sides
+        if not others:
+            raise UsageError(f"No other run has the questions of {first.label}, so it cannot be checked. {_TO_ACCEPT}")
+        for other in others:
+            if found := "; ".join(_differences(first, other)):
+                raise UsageError(f"{first.label} and {other.label} were not measured alike: {found}. {_TO_ACCEPT}")
 
     def failures(self, sides: Sequence[Arm], better: Sequence[str]) -> Iterator[str]:
         """Yield a sentence for each check that the first side fails. `better` beat it by the test across episodes."""
@@ -45,6 +62,20 @@ class Gate:
                 yield f"{first.label} is significantly worse than {other.label}, {' and '.join(tests)}."
             if self.max_drop is not None and round(drop, _DIGITS) > self.max_drop:
                 yield f"{first.label} is {drop:.2f} points below {other.label}, more than --max-drop {self.max_drop:g}."
+
+
+def _differences(first: Arm, other: Arm) -> list[str]:
+    known = comparability.differences([first.runs[0], other.runs[0]])
+    said = [
+        f"the {_NAMES.get(part, part + ' is')} {' against '.join(known[part])}" for part in YARDSTICK if part in known
+    ]
+    if said or not first.rows:
+        return said
+    # The first side's own failures are left to the check that it is complete.
+    shared, failed = len(align_questions([first, other])), sum(run.metrics.failed for run in first.runs)
+    if shared < len(first.rows) or shared + failed < len(other.rows):
+        return [f"they scored {len(first.rows):,} and {len(other.rows):,} questions, of which {shared:,} are the same"]
+    return []
 
 
 def _moves(first: Arm, other: Arm) -> tuple[int, int]:

@@ -34,6 +34,9 @@ def command(
     min_score: Annotated[
         float | None, Option(metavar="PERCENT", help="Exit 1 if the first run scores less than this.")
     ] = None,
+    allow_different: Annotated[
+        bool, Option("--allow-different", help="Let those checks take runs with another judge or other questions.")
+    ] = False,
 ) -> int:
     """Compare runs question by question, on each dataset in turn."""
     from memtrial.analysis.comparison import compare, sides_of
@@ -48,7 +51,9 @@ def command(
     for flag, limit in (("--max-drop", max_drop), ("--min-score", min_score)):
         if limit is not None and (math.isnan(limit) or not 0 <= limit <= 100):
             raise UsageError(f"{flag} takes a number from 0 to 100.")
-    gate = Gate(fail_if_worse, max_drop, min_score)
+    gate = Gate(fail_if_worse, max_drop, min_score, allow_different)
+    if allow_different and not gate.needs_other_side:
+        raise UsageError("--allow-different would be ignored without --fail-if-worse or --max-drop.")
     alone_will_do = gate.is_set and not gate.needs_other_side
     with scratch_folder() as scratch:
         arms = [arm_of(run) for run in named_runs(names, scratch)]
@@ -61,6 +66,8 @@ def command(
             raise UsageError(f"No other run has the questions of {arms[0].label}, so nothing can be held against it.")
         if gate.needs_other_side and any(result and not result.pair for result in results):
             raise UsageError("These are trials of one config, so the gate has nothing to hold them against.")
+        for group in groups:
+            gate.check_alike(sides_of(group))
         found, failures, unfinished = [], list[str](), []
         for group, result in zip(groups, results, strict=True):
             dataset = captions.dataset_of(group[0].runs[0])
@@ -105,7 +112,7 @@ def _show(group: Sequence["Arm"], result: "Comparison | None", as_json: bool, fl
             terminal.tell(f"Warning: {caution}")
         for table in comparison.tables(result):
             terminal.show(table)
-        if classes:
+        if classes and (classes.a.classes or classes.b.classes):
             terminal.show(moves_table(classes))
         if result.pair and not result.ranking:
             comparison.show_flips(result.pair, flips)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memtrial.analysis.lexical import contains
 from memtrial.analysis.matching import normalized
+from memtrial.analysis.quotes import Quotes
 from memtrial.analysis.scored import Scored
 from memtrial.datasets.base import Dataset
 from memtrial.diagnosis.matcher import TurnMatcher
@@ -54,12 +55,12 @@ def trace_evidence(run: RunFolder, rows: Sequence[Scored], dataset: Callable[[],
         if line["episode"] in by_episode and (line["contexts"] or "memories" in line)
     }
     traces = Traces(has_memories=any("memories" in line for line in lines.values()))
-    cited = all(_all_cited(line) for line in lines.values()) and any(row.answer.evidence for row in rows)
+    cited = _cites_turns(list(lines.values()), rows)
     source = dataset() if lines and not cited else None
     traces.complete = cited or source is not None
     traces.from_gold = source is not None and not any(entry.has_evidence for entry in source.entries)
     for line, episode in _with_episodes(lines, source.read() if source else ()):
-        tracer = _EpisodeTracer(line, episode, verbatim=built_in)
+        tracer = _EpisodeTracer(line, episode, verbatim=built_in, cited=cited)
         for row in by_episode[line["episode"]]:
             if not traces.from_gold:
                 traces.by_id[row.answer.id] = tracer.by_evidence(row.answer)
@@ -69,9 +70,16 @@ def trace_evidence(run: RunFolder, rows: Sequence[Scored], dataset: Callable[[],
     return traces
 
 
-def _all_cited(line: dict[str, Any]) -> bool:
-    sources = line.get("sources") or [None] * len(line["passages"])
-    return None not in sources and all("sources" in memory for memory in line.get("memories", ()))
+def _cites_turns(lines: Sequence[dict[str, Any]], rows: Sequence[Scored]) -> bool:
+    """Tell whether every passage and memory names its sources, by ids that are known to be the dataset's."""
+    retrieved = [ids for line in lines for ids in line.get("sources") or [None] * len(line["passages"])]
+    held = [memory.get("sources") for line in lines for memory in line.get("memories", ())]
+    evidence = {id for row in rows for id in row.answer.evidence or ()}
+    return (
+        all(retrieved + held)
+        and all(any(evidence.intersection(ids) for ids in each) for each in (retrieved, held) if each)
+        and bool(evidence)
+    )
 
 
 def _with_episodes(
@@ -90,8 +98,8 @@ def _with_episodes(
 class _EpisodeTracer:
     """Traces the questions of one episode. Without the episode it has only the sources that the system gave."""
 
-    def __init__(self, line: dict[str, Any], episode: Episode | None, *, verbatim: bool) -> None:
-        self._contexts, self._verbatim = line["contexts"], verbatim
+    def __init__(self, line: dict[str, Any], episode: Episode | None, *, verbatim: bool, cited: bool) -> None:
+        self._contexts, self._verbatim, self._cited = line["contexts"], verbatim, cited
         self._turns = episode.history.turns if episode else ()
         self._questions = {question.id: question for question in episode.questions} if episode else {}
         self._passages = list(map(_Memory, line["passages"], line.get("sources") or [None] * len(line["passages"])))
@@ -143,8 +151,11 @@ class _EpisodeTracer:
         """Return the turns that these memories came from, or None if that needs turns which are not at hand."""
         found: set[str] = set()
         for memory in memories:
-            if memory.sources is not None:
-                found.update(memory.sources)
+            named = memory.sources
+            if named is not None and self._turns:
+                named = self._quotes.sources(memory.text, named)
+            if named is not None and (self._turns or self._cited):
+                found.update(named)
             elif not self._turns:
                 return None
             else:
@@ -156,6 +167,10 @@ class _EpisodeTracer:
     @cached_property
     def _held(self) -> set[str] | None:
         return None if self._memories is None else self._turn_ids(self._memories)
+
+    @cached_property
+    def _quotes(self) -> Quotes:
+        return Quotes(self._turns)
 
     @cached_property
     def _matcher(self) -> TurnMatcher:

@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from memtrial.analysis.quotes import Quotes, is_mostly
 from memtrial.io.text import keywords, stemmer
 from memtrial.records import Turn
 
@@ -31,52 +32,63 @@ class TurnMatcher:
     """Matches texts to the turns of one episode, by the rare words that they share."""
 
     def __init__(self, turns: Sequence[Turn]) -> None:
-        self._turns = turns
-        self._speakers = [set(_stems(turn.speaker)) for turn in turns]
-        self._names = set[str]().union(*self._speakers)
-        self._turns_with: dict[str | tuple[str, str], list[int]] = defaultdict(list)  # by word, or pair of words
-        self._discounts = []
+        import numpy
+
+        self._turns, self._quotes = turns, Quotes(turns)
+        speakers = [set(_stems(turn.speaker)) for turn in turns]
+        self._names = set[str]().union(*speakers)
+        self._said_by = cache(lambda name: numpy.array([1 if name in each else _OTHER_SPEAKER for each in speakers]))
+        turns_with: dict[str | tuple[str, str], list[int]] = defaultdict(list)  # by word, or pair of words
+        discounts = []
         for index, turn in enumerate(turns):
             stems = _stems(turn.text)
             for term in (set(stems) - self._names) | set(pairwise(stems)):
-                self._turns_with[term].append(index)
-            self._discounts.append((1 + len(set(stems))) ** -_LENGTH_PENALTY)
+                turns_with[term].append(index)
+            discounts.append((1 + len(set(stems))) ** -_LENGTH_PENALTY)
+        self._turns_with = cache(lambda term: numpy.array(turns_with.get(term, []), int))
+        self._discounts, self._credits = numpy.array(discounts), cache(self._credit)
         self.match: Callable[[str], Match] = cache(self._match)
 
     def _match(self, text: str) -> Match:
-        quoted = [turn for turn in self._turns if turn.text.strip() and turn.text.strip() in text]
+        quoted = self._quotes.within(text)
         found = {turn.id for turn in quoted}
         # What surrounds a quote is a date or a name, unless there is much of it.
-        if 2 * sum(len(turn.text) for turn in quoted) >= len(text) or (quoted and len(quoted) > text.count("\n")):
+        if not text or is_mostly(text, quoted) or len(quoted) > text.count("\n"):
             return Match(frozenset(found), estimated=False)
         for sentence in _SENTENCE_END.split(text):  # a product may merge several facts into one memory
             found.update(self._sources(sentence))
         return Match(frozenset(found), estimated=True)
+
+    def _credit(self, stem: str) -> tuple[float, Any, Any]:
+        """Return a word's weight, the turns at or near which it was said, and what each of those gains from it."""
+        import numpy
+
+        at, size = self._turns_with(stem), len(self._turns)
+        near, credit = at[:, None] + numpy.array(list(_CREDIT)), numpy.zeros(size)
+        inside = (near >= 0) & (near < size)
+        numpy.maximum.at(credit, near[inside], numpy.broadcast_to(list(_CREDIT.values()), near.shape)[inside])
+        weight, gaining = math.log(1 + size / max(1, len(at))), numpy.flatnonzero(credit)
+        return weight, gaining, weight * credit[gaining]
 
     def _sources(self, sentence: str) -> list[str]:
         import numpy
 
         stems, size = _stems(sentence), len(self._turns)
         scores, shares_a_word, whole = numpy.zeros(size), numpy.zeros(size, bool), 0.0
-        offsets, credits = numpy.array(list(_CREDIT)), numpy.array(list(_CREDIT.values()))
         for stem in sorted(set(stems) - self._names):
-            at = numpy.array(self._turns_with.get(stem, []), int)
-            near, credit = at[:, None] + offsets, numpy.zeros(size)
-            inside = (near >= 0) & (near < size)
-            numpy.maximum.at(credit, near[inside], numpy.broadcast_to(credits, near.shape)[inside])
-            weight = math.log(1 + size / max(1, len(at)))
-            scores += weight * credit
-            shares_a_word[at] = True
+            weight, near, gains = self._credits(stem)
+            scores[near] += gains
+            shares_a_word[self._turns_with(stem)] = True
             whole += weight
         for pair in sorted(set(pairwise(stems))):
-            scores[self._turns_with.get(pair, [])] += _PAIR_BONUS
-        scores *= shares_a_word
+            scores[self._turns_with(pair)] += _PAIR_BONUS
+        scores = scores[at := numpy.flatnonzero(shares_a_word)]
         if not scores.any() or scores.max() < _LEAST_SHARE * whole:
             return []
-        scores = (scores * self._discounts).round(9)  # so that machines agree
+        scores = (scores * self._discounts[at]).round(9)  # so that machines agree
         if subject := next((stem for stem in stems if stem in self._names), None):
-            scores *= [1 if subject in speaker else _OTHER_SPEAKER for speaker in self._speakers]
-        return [self._turns[int(index)].id for index in numpy.flatnonzero(scores >= _NEAR_TIE * scores.max())]
+            scores *= self._said_by(subject)[at]
+        return [self._turns[int(index)].id for index in at[scores >= _NEAR_TIE * scores.max()]]
 
 
 def _stems(text: str) -> list[str]:

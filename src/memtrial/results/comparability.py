@@ -13,6 +13,7 @@ MISSING_ROW = "missing"  # the status of a question that an imported file lacks
 _SUBSET = ("limit", "sample", "sample_seed", "part", "part_seed")
 _NOT_OF_THE_DATA = (
     *_SUBSET,
+    "_target_",
     "full_size",
     "answer_key",
     "corrections_sha256",
@@ -20,7 +21,7 @@ _NOT_OF_THE_DATA = (
     "missing_splits",
     "questions_from",
 )
-_NO_SETTING = ("name", "_target_", "id", "method", "repeats")
+_NO_SETTING = ("name", "id", "method", "repeats")
 # The parts that measure a run. The others, such as its system and model, are what is measured.
 YARDSTICK = ("dataset", "subset", "answer key", "judge")
 Facet = tuple[str, dict[str, Any]]  # a name, and the settings under it
@@ -113,8 +114,6 @@ def _facets(run: RunFolder) -> dict[str, Facet]:
     system, absent = made.system.settings, {"name": "none"}
     if made.system.answers_itself:
         absent = {"name": "the system's own" if made.system.target else NOT_STATED}
-    if "options" in system:  # a user's class, which shares its name with every other
-        system = system | {"class": made.system.target}
     data = {key: value for key, value in dataset.settings.items() if key not in _NOT_OF_THE_DATA}
     if isinstance(dataset.aggregation, AverageRecord):
         data["name"] = f"{dataset.name}, {dataset.aggregation.name} average"
@@ -122,7 +121,8 @@ def _facets(run: RunFolder) -> dict[str, Facet]:
     chosen |= {"part_seed": dataset.settings.get("part_seed")}
     size = f"{questions_held(run):,} questions" + (f" of the {dataset.part} part" if dataset.part else "")
     model = (made.model.settings if made.model else absent) | (made.provider.settings if made.provider else {})
-    judge_name = f"{judge.name}, {judge.model}" if judge.model else judge.name
+    model |= {"name": answered} if (answered := run.metrics.answered_by("model")) else {}
+    judge_name = f"{judge.name}, {run.metrics.answered_by('judge') or judge.model}" if judge.model else judge.name
     return {
         "dataset": _facet(data),
         "subset": (size, {key: value or 0 for key, value in chosen.items()}),
@@ -142,15 +142,20 @@ def _facet(section: Mapping[str, Any]) -> Facet:
 
 
 def _described(facets: Sequence[Facet]) -> list[str]:
-    """Return each name with the settings in which runs of that name differ. A published run records fewer."""
+    """Return each name with the settings in which runs of that name differ.
+
+    A part that memtrial ran has a class, and leaves out only a setting that is not set. Any other records fewer.
+    """
+
+    def differs(key: str, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
+        if ours.get("_target_") and theirs.get("_target_"):
+            return bool(ours[key] != theirs.get(key))
+        return bool(ours[key] != theirs.get(key, ours[key]))
+
     descriptions = []
     for name, settings in facets:
         namesakes = [other for other_name, other in facets if other_name == name]
-        varying = [
-            key for key in settings if any(other.get(key, settings[key]) != settings[key] for other in namesakes)
-        ]
-        if name != NOT_STATED and any("class" in other for other in namesakes):  # a user's class has no defaults
-            varying += [key for key in settings if key not in varying and any(key not in o for o in namesakes)]
-        details = ", ".join(f"{key}={settings[key]}" for key in varying)
+        varying = [key for key in settings if any(differs(key, settings, other) for other in namesakes)]
+        details = ", ".join(f"{'class' if key == '_target_' else key}={settings[key]}" for key in varying)
         descriptions.append(f"{name} ({details})" if details else name)
     return descriptions

@@ -1,5 +1,6 @@
 """Gives each run of a report or a table a label of its own."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -21,7 +22,7 @@ def make_labels_unique(runs: Sequence[RunFolder]) -> None:
 
 def without_trial(label: str) -> str:
     """Return the label that the trials of one job of a sweep share."""
-    return ",".join(part for part in label.split(",") if not part.startswith("trial=")) or "all"
+    return re.sub(r"(?<![^,/])trial=\d+(,|$)", "", label).rstrip(",/") or "all"
 
 
 def relabel(runs: Sequence[RunFolder], labels: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from memtrial.analysis.paired import Difference
-from memtrial.results.comparability import other_differences
+from memtrial.results.comparability import differences, other_differences, unknowns
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables.table import MISSING, Table, percent, signed, signed_span
 
@@ -32,8 +32,12 @@ def _also_differs_in(row: PairedRow) -> str:
 
 
 def _like_for_like(row: PairedRow) -> str:
-    kinds = zip(("differs", "not stated"), _unlike(row), strict=True)
-    reasons = "; ".join(f"{kind}: {', '.join(parts)}" for kind, parts in kinds if parts)
+    assert row.runs, "a column on protocols needs the runs"
+    kinds = {
+        "differs": [part for part in differences(row.runs) if part != "system"],
+        "not stated": list(unknowns(row.runs)),
+    }
+    reasons = "; ".join(f"{kind}: {', '.join(parts)}" for kind, parts in kinds.items() if parts)
     return f"no ({reasons})" if reasons else "yes"
 
 

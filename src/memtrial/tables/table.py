@@ -39,7 +39,7 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         """Tell which columns to align on the right."""
-        columns = zip(*self.rows, strict=True)
+        columns = ([row[at] for row in self.rows] for at in range(len(self.header)))
         return [
             all(cell in (MISSING, NOT_RUN, PARTIAL, UNMETERED, NOT_MEASURED) or _NUMBER.match(cell) for cell in column)
             for column in columns

@@ -32,24 +32,35 @@ jobs:
       - name: Install
         run: pip install --requirement requirements-memtrial.txt
 
-      # Git does not hold the per-question files that a paired test needs. They are pulled, or else rebuilt.
-      - name: Run the base branch
+      # Git holds the base's hashes, but not the per-question files that a paired test needs. Those are pulled, or else
+      # rebuilt. A rebuilt file counts only if it has the committed hash, since a service or a model may have changed.
+      - name: Get the base's results as they were committed
         id: base
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
         run: |
-          if ! git cat-file -e "$BASE:./$RUN/metrics.json"; then
-            echo "::warning::The base branch has no $RUN/metrics.json, so no drop can be caught. Commit the results."
-            exit 0
+          if ! git cat-file -e "$BASE:./$RUN/SHA256SUMS" 2> /dev/null; then
+            if git cat-file -e "HEAD:./$RUN/SHA256SUMS" 2> /dev/null; then
+              echo "::warning::This change brings the first results of $RUN, so there is nothing to compare them with."
+              exit 0
+            fi
+            echo "::error::No results of $RUN are committed, so no drop can be caught. Run dvc repro, and commit results/."
+            exit 1
           fi
+          as_committed() {
+            git show "$BASE:./$RUN/SHA256SUMS" | grep -E ' (answers|scores)\.jsonl$' | (cd "$RUN" && sha256sum --check --status)
+          }
           proposed=$(git rev-parse HEAD)
           git checkout --quiet --detach "$BASE"
           if [ -n "$(dvc remote list)" ]; then dvc pull --allow-missing; fi
-          dvc repro
-          git add --all .
-          git -c user.name=CI -c user.email=ci@example.org commit --quiet --allow-empty --message "Rebuild the base"
-          echo "commit=$(git rev-parse HEAD)" >> "$GITHUB_OUTPUT"
-          git checkout --quiet --detach "$proposed"
+          if ! as_committed 2> /dev/null && ! { dvc repro "judge@$(basename "$RUN")" && as_committed; }; then
+            echo "::error::The base no longer gives the answers and verdicts that were committed for $RUN, so it cannot be" \
+              "compared. If it calls a service or a model, keep its results in a DVC remote (dvc remote add, dvc push)." \
+              "If they are only out of date, run dvc repro on the base branch and commit them."
+            exit 1
+          fi
+          echo "commit=$BASE" >> "$GITHUB_OUTPUT"
+          git checkout --quiet --force --detach "$proposed"
 
       - name: Run the pull request
         run: |
@@ -76,6 +87,7 @@ jobs:
             echo "::warning::Could not comment, as on a pull request from a fork. The diff is in the job's summary."
 
       # Add --max-drop POINTS or --min-score PERCENT for limits of your own.
+      # A change to the judge or the questions is refused, unless you add --allow-different.
       - name: Fail on a significant drop
         if: steps.base.outputs.commit
         env:
