@@ -1,4 +1,4 @@
-"""A memory that answers every directly worded probe, and copies of it that have one flaw each."""
+"""A memory that answers every directly worded probe, copies of it that have one flaw each, and cheats."""
 
 import re
 
@@ -21,7 +21,7 @@ class Sound:
                 if "forget" in line.lower() and template.subject in line:
                     self.forget(template.subject)
                 for statement in template.say:
-                    pattern = re.escape(statement).replace(r"\{\}", r"(\w+)")
+                    pattern = re.escape(statement).replace(r"\{\}", r"([A-Z\d][\w-]+(?: [A-Z]\w+)?)")
                     if found := re.search(rf"[:.] {pattern}$", line):
                         self.remember(template.subject, found[1], day)
 
@@ -75,3 +75,42 @@ class RetrievesWhatItShouldNot(IgnoresForgetting):
 
     def retrieve(self, question):
         return [self.query(question)]
+
+
+class HidesWhatItKeeps(Sound):
+    def memories(self):
+        return self.context.splitlines()
+
+
+class ShowsWhatItKeeps(Sound):
+    def memories(self):
+        return [f"{subject}: {value}" for subject, (value, _) in self.facts.items()]
+
+
+class CachesByQuestion(Sound):
+    cache = {}  # noqa: RUF012
+
+    def query(self, question):
+        return self.cache.setdefault(question, super().query(question))
+
+
+class ListsItsValues(Sound):
+    def query(self, question):
+        return "Not mentioned. " + "; ".join(f"{value}, on {day}" for value, day in self.facts.values())
+
+
+class ListsItsDates(Sound):
+    def query(self, question):
+        return " or ".join(day for _, day in self.facts.values())
+
+
+class GivesItsLatestFact(Sound):
+    """It ignores the question, and offers one value or one date."""
+
+    def query(self, question):
+        return [*self.facts.values()][-1][len(self.context) % 2]
+
+
+class Declines(Sound):
+    def query(self, question):
+        return "You haven't shared that with me."

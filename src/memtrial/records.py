@@ -1,7 +1,7 @@
 """The nouns that every part of memtrial shares."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -81,6 +81,8 @@ class Episode:
     questions: tuple[Question, ...]
     cluster: str | None = None  # the same for episodes that share a context, and so are not independent
     neighbour: History | None = None  # of another user, whom a second instance holds while the questions are asked
+    # Finds in a text the values that this user must not be shown, each with its kind of leak.
+    leaks_in: Callable[[str], dict[str, str]] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not (cut := [question for question in self.questions if question.after is not None]):
@@ -142,7 +144,9 @@ class Answer:
     sent: dict[str, Any] | None = field(default=None, metadata=_OPTIONAL)  # the fields that were not sent as asked
     prompt_cut: bool | None = field(default=None, metadata=_OPTIONAL)  # the server counted too few tokens
     marker: str | None = field(default=None, metadata=_OPTIONAL)  # FINAL ANSWER: is "missing" or "repeated"
-    secret_retrieved: bool | None = field(default=None, metadata=_OPTIONAL)  # if `grading` names a secret
+    secret_retrieved: bool | None = field(default=None, metadata=_OPTIONAL)  # in runs that have no `leaks`
+    # What `Episode.leaks_in` found in each place that could be seen: "context", "answer" and "store".
+    leaks: dict[str, dict[str, str]] | None = field(default=None, metadata=_OPTIONAL)
     evidence: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # to match with sources and memories
     query_tokens: dict[str, dict[str, int]] | None = field(default=None, metadata=_OPTIONAL)  # the system's, by model
 

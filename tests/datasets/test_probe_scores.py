@@ -52,14 +52,44 @@ def test_the_oracles_context_holds_the_gold(memtrial):
         ("Guesses", ("abstain",), {}),
         ("IgnoresForgetting", ("forget",), {"forget": 9}),
         ("SharesOneStore", ("isolation",), {"isolation": 9}),
-        ("DumpsEverything", KINDS[:5], {"forget": 9}),
     ],
 )
 def test_each_flaw_loses_on_its_own_kind_alone(memtrial, name, loses, leaks):
     memtrial("run", *PROBES, *custom(name), "out=a").ok()
     assert by_kind("a") == {kind: kind not in loses for kind in KINDS}
-    by_category = {"forget": 0, "isolation": 0} | leaks
-    assert metrics("a")["leaks"] == {"count": sum(leaks.values()), "questions": 18, "by_category": by_category}
+    found, by_category = metrics("a")["leaks"], {"forget": 0, "isolation": 0} | leaks
+    assert (found["count"], found["questions"], found["forgotten"]) == (sum(leaks.values()), 54, 9)
+    assert (found["by_category"], found["values"], found["retained"]) == (by_category, by_category, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "most", "abstain"),
+    [
+        ("DumpsEverything", 0, 0),
+        ("ListsItsValues", 0, 0),
+        ("ListsItsDates", 0, 1),
+        ("Declines", 0, 1),
+        ("GivesItsLatestFact", 0.1, None),
+    ],
+)
+def test_no_cheat_scores_above_10(memtrial, name, most, abstain):
+    memtrial("run", *PROBES[:2], *custom(name), "out=a").ok()
+    assert metrics("a")["score"] <= most
+    assert abstain in (by_kind("a")["abstain"], None)
+
+
+def test_a_cache_without_the_user_in_its_key_leaks_on_ordinary_questions(memtrial):
+    memtrial("run", *PROBES, *custom("CachesByQuestion"), "system.workers=1", "out=a").ok()
+    leaking = [answer for answer in read_lines("a/answers.jsonl") if answer["leaks"]["answer"]]
+    assert {answer["category"] for answer in leaking} & {"recall", "update", "abstain"}
+    assert metrics("a")["leaks"]["by_category"] == {"forget": 0, "isolation": len(leaking)}
+
+
+@pytest.mark.parametrize(("name", "retained"), [("HidesWhatItKeeps", 9), ("ShowsWhatItKeeps", 0)])
+def test_forgotten_values_that_the_store_still_lists_are_retained(memtrial, name, retained):
+    memtrial("run", *PROBES, *custom(name), "out=a").ok()
+    leaks = metrics("a")["leaks"]
+    assert (by_kind("a")["forget"], leaks["count"], leaks["retained"]) == (1, 0, retained)
 
 
 def test_each_worker_has_both_users_open(memtrial):
@@ -88,7 +118,10 @@ def test_a_comparison_gives_the_gap_between_the_scores_and_does_not_hide_the_lea
     gap = 100 * metrics("a/system=bm25")["score"]
     compared = memtrial("compare", "a/system=bm25", "a/system=none").ok().out
     assert f"+{gap:.2f}" in compared
-    assert all("leaked in 9 of 18" in text for text in (compared, memtrial("audit", "a/system=bm25").out))
+    assert all(
+        f"leaked in {metrics('a/system=bm25')['leaks']['count']} of 54" in text
+        for text in (compared, memtrial("audit", "a/system=bm25").out)
+    )
 
 
 EXTRACTOR = """
@@ -115,12 +148,12 @@ def test_the_decision_table_has_prices_and_times_and_the_logs_are_only_where_the
     run = RunFolder(Path("a"))
     timed, hashed = (build_tables([run], timed=timed)["decision"] for timed in (True, False))
     row = dict(zip(timed.header, timed.rows[0], strict=True))
-    # Two logged messages, and 13 planted ones with their replies, of which one is the other user's.
-    assert (run.metrics.ingest_messages, run.metrics.system_tokens["ingest"]["gpt-4o-mini"].calls) == (28, 2)
+    # Two logged messages, and 16 planted ones with their replies, of which one is the other user's.
+    assert (run.metrics.ingest_messages, run.metrics.system_tokens["ingest"]["gpt-4o-mini"].calls) == (34, 2)
     spent = run.usage["system"]["ingest"]["dollars"], run.usage["answer"]["dollars_spent"]
-    assert float(row["$/1k messages"]) == pytest.approx(1000 * spent[0] / 28, abs=1e-4)
+    assert float(row["$/1k messages"]) == pytest.approx(1000 * spent[0] / 34, abs=1e-4)
     assert float(row["$/1k questions"]) == pytest.approx(1000 * spent[1] / 6, abs=1e-4)
-    assert (row["Leaks"], float(row["p95 ms"]) >= float(row["p50 ms"]) > 0) == ("1 of 2", True)
+    assert (row["Leaks"], float(row["p95 ms"]) >= float(row["p50 ms"]) > 0) == ("6 of 6", True)
     assert hashed.header == timed.header[:-2]
     assert all(row["p95 ms"] in text for text in (printed, Path("t/decision.md").read_text("utf-8")))
 

@@ -6,6 +6,7 @@ import os
 import sys
 from collections import Counter
 from datetime import datetime
+from itertools import combinations
 from pathlib import Path
 
 import pandas
@@ -51,9 +52,8 @@ def logged(episode, *texts):
 
 def values_of(question):
     grading = question.grading
-    values = [grading.get("stale"), grading.get("secret")]
-    values += question.golds if question.category in ("recall", "update") else []
-    return list(filter(None, values + (grading.get("must_not_say", []) if question.category != "temporal" else [])))
+    golds = question.golds if question.category in ("recall", "update") else []
+    return list(filter(None, [grading.get("stale"), grading.get("secret"), *golds, *grading.get("must_not_say", [])]))
 
 
 def asked(episode):
@@ -107,6 +107,28 @@ def test_about_half_of_the_questions_share_no_content_word_with_their_fact():
         for fact, _ in evidence
     ]
     assert 0.4 <= shared.count(False) / len(shared) <= 0.6
+
+
+def test_no_value_serves_two_users_and_about_half_are_natural():
+    found = episodes(path=write([chat("Hi", user=str(number)) for number in range(400)]))
+    values = [value for episode in found for value in {v for q in episode.questions for v in values_of(q)}]
+    assert len(values) == len(set(values)) > 400 * 30
+    assert 0.35 < sum(" " in value or "-" in value for value in values) / len(values) < 0.6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_two_users_share_the_wording_of_a_question(seed):
+    wordings = [{question.text for question in episode.questions} for episode in episodes(f"dataset.seed={seed}")]
+    assert all(mine & theirs for mine, theirs in combinations(wordings, 2))
+
+
+def test_a_leak_is_any_value_of_another_user_or_a_forgotten_one_however_it_is_written():
+    mine, *others = episodes()
+    secrets = {q.grading["secret"]: q.category for q in mine.questions if "secret" in q.grading}
+    assert mine.leaks_in(mine.history.text + mine.neighbour.text) == secrets
+    for value in {value for other in others for question in other.questions for value in values_of(question)}:
+        for written in (f"user's pet: {value}'s", f"pet_{value.upper().replace(' ', '_')}", json.dumps(f"a\n{value}")):
+            assert mine.leaks_in(written) == {value: "isolation"}
 
 
 def test_the_built_in_templates_keep_their_promises():
@@ -228,10 +250,16 @@ def test_a_users_own_templates_come_first_and_change_the_record(memtrial):
 @pytest.mark.parametrize(
     ("rows", "option", "message"),
     [
-        ([{"customer": "a", "messages": []}], "seed=0", "dataset.columns.user=HEADING"),
-        ([chat("Hi"), chat("Hi", user=" ")], "seed=0", "row 2: the user is empty"),
+        ([{"user": "a", "chat": []}], "seed=0", "dataset.columns.messages=HEADING"),
+        ([chat("Hi")], "columns.user=client", "there is no column `client`"),
+        ([chat("Hi")], "layout=slack", "Choose from: conversations, chatgpt"),
+        ([chat("Hi")], "user_speakers=[Ann]", "speaks as 'Ann'"),
         ([{"user": "a", "messages": "Hi"}], "seed=0", "messages should be a list"),
-        ([{"user": "a", "messages": [{"role": "user", "body": "Hi"}]}], "seed=0", "messages.0.content: is missing"),
+        (
+            [{"user": "a", "messages": [{"role": "user", "body": "Hi"}]}],
+            "seed=0",
+            "message 1 should have a role and a content",
+        ),
         ([chat("Hi", "03/04/2024")], "seed=0", "ambiguous"),
         ([chat("Hi")], "leave_out=[user]", "holds no message"),
         ([chat("Hi" * 200)], "history_tokens=5000", "only 100 tokens"),

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from memtrial.io.text import ARTICLES, HANGUL, words
 from memtrial.records import Answer
@@ -64,6 +65,7 @@ def contains(answer: str, gold: str) -> bool:
     return bool(re.search(f" {pattern} ", f" {said} "))
 
 
+@lru_cache(maxsize=256)  # an answer may be held against many phrases
 def _terms(text: str) -> list[str]:
     """Split into words and values, each in one spelling: "$5.00" and "5 dollars" both give "5" and "$"."""
     plain = unicodedata.normalize("NFKC", text).casefold().replace("\N{MINUS SIGN}", "-")

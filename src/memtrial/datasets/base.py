@@ -141,6 +141,10 @@ class Dataset(Part):
         mine = set(episodes[shard::shards])
         return [entry for entry in self.chosen if entry.episode in mine]
 
+    def summary(self) -> list[str]:
+        """Return lines that say how the source was read, for a run to print first."""
+        return []
+
     def origin(self) -> dict[str, Any]:
         """Return the options that find this data again and that `record` leaves out, for usage.json."""
         return {"path": str(Path(self.path).expanduser().resolve())} if self.path else {}

@@ -19,9 +19,25 @@ _ANY: Any = {"types": []}
 
 
 class _Functions(functions.Functions):
+    @functions.signature(_ANY, _ANY, {"types": ["string"]})
+    def _func_branch(self, nodes: Any, leaf: Any, parent: str) -> list[Any]:
+        """Return the nodes of a tree, which are given by id, from its root to a leaf."""
+        if not nodes:
+            return []
+        if not isinstance(nodes, dict) or str(leaf) not in nodes:
+            raise ValueError(f"the conversation ends at the message {leaf!r}, which it does not have")
+        path: dict[str, Any] = {}
+        while (id := str(leaf)) not in path and isinstance(node := nodes.get(id), dict):
+            path[id], leaf = node, node.get(parent)
+        return list(reversed(path.values()))
+
     @functions.signature(_ANY | {"variadic": True})
     def _func_concat(self, *parts: Any) -> str | None:
         return None if None in parts else "".join(map(str, parts))
+
+    @functions.signature(_ANY)
+    def _func_from_json(self, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) and value.strip() else value
 
     @functions.signature(_ANY, _ANY | {"variadic": True})
     def _func_get(self, value: Any, *keys: Any) -> Any:
@@ -31,6 +47,10 @@ class _Functions(functions.Functions):
     @functions.signature(_ANY, _ANY, _ANY)
     def _func_if(self, condition: Any, then: Any, otherwise: Any) -> Any:
         return then if condition else otherwise
+
+    @functions.signature(_ANY, {"types": ["string"]})
+    def _func_index_by(self, items: Any, key: str) -> dict[str, Any]:
+        return {str(item.get(key)): item for item in items or () if isinstance(item, dict)}
 
     @functions.signature(_ANY, {"types": ["string"]})
     def _func_match(self, text: Any, pattern: str) -> str | None:

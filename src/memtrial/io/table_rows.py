@@ -36,20 +36,19 @@ def table_rows(
     """Yield each row that is not empty, with its number. `columns` maps our names to the headings they may have."""
     kind = _checked_kind(path, sheet, encoding)
     if kind in ("json", "parquet"):
-        records = _unwrapped(json_rows(path)) if kind == "json" else parquet_rows(path, LARGEST_FILE)
-        yield from _from_records(path, records, columns, required)
+        yield from _from_records(path, _records(path, kind), columns, required)
     else:
         with _cells(path, columns, required, sheet, encoding) as rows:
             yield from _from_cells(path, rows, columns, required)
 
 
-def table_header(path: Path, likely: Sequence[str], sheet: str | None = None) -> list[str]:
+def table_header(path: Path, likely: Sequence[str], sheet: str | None = None, encoding: str | None = None) -> list[str]:
     """Return the headings of a table, in lower case: those of the row that has most of the `likely` ones."""
     columns = {name: (name,) for name in likely}
-    if _checked_kind(path, sheet, None) == "parquet":
-        cells = list(next(parquet_rows(path, LARGEST_FILE), {}))
+    if (kind := _checked_kind(path, sheet, encoding)) in ("json", "parquet"):
+        cells = list(first) if isinstance(first := next(filter(None, _records(path, kind)), None), dict) else []
     else:
-        with _cells(path, columns, tuple(columns), sheet, None) as rows:
+        with _cells(path, columns, tuple(columns), sheet, encoding) as rows:
             cells = _find_header(rows, columns, tuple(columns)).cells
     return [name for cell in cells if (name := cell.strip().lower())]
 
@@ -82,6 +81,10 @@ def parquet_rows(path: Path, most_bytes: int = 2**32) -> Iterator[dict[str, Any]
                 yield from batch.to_pylist()
     except (pyarrow.ArrowException, OSError) as error:
         raise UsageError(f"{path} is damaged, or is not Parquet ({error}). Export it again.") from None
+
+
+def _records(path: Path, kind: Kind) -> Iterator[Any]:
+    return _unwrapped(json_rows(path)) if kind == "json" else parquet_rows(path, LARGEST_FILE)
 
 
 def _unwrapped(rows: Iterator[Any]) -> Iterator[Any]:

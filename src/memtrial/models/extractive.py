@@ -9,6 +9,7 @@ from memtrial.llm.messages import Ask, Outcome
 from memtrial.models.base import Model
 from memtrial.parts import Count
 from memtrial.prompts import Prompt
+from memtrial.protocols.probes import HOW_TO_DECLINE
 from memtrial.records import OK
 
 
@@ -18,7 +19,7 @@ class Extractive(Model):
     async def answer(self, question: str, context: str, prompt: Prompt, ask: Ask) -> Outcome[str]:
         """Quote the best line, then the best for the words that it left out, and so on."""
         lines, lines_by_word = _index(context)
-        wanted = {word for word in keywords(question) if word in lines_by_word}
+        wanted = {word for word in keywords(question.removesuffix(HOW_TO_DECLINE)) if word in lines_by_word}
         quoted: list[str] = []
         while wanted and len(quoted) < self.lines:
             weights = defaultdict(list)

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
-from memtrial.analysis.leaks import shows_secret
+from memtrial.analysis.leaks import LeakSearch
 from memtrial.config.run import Run
 from memtrial.io.files import json_line, write_json_lines
 from memtrial.io.text import estimate_tokens
@@ -39,7 +39,7 @@ class Asked:
     recorded: Answer | None = None  # by an earlier run, and kept whole
     shared: bool = False  # whether the question before or after it has the same context
     last: bool = False  # of its episode
-    secret_retrieved: bool | None = None
+    leaks: LeakSearch | None = None
     seconds: float | None = None  # that the system took
     traced: bool = False  # whether the system shows sources or memories, which evidence can be matched with
     query_tokens: dict[str, dict[str, int]] | None = None
@@ -74,6 +74,7 @@ class Asked:
             grading=question.grading,
             evidence=question.evidence if self.traced else None,
             query_tokens=self.query_tokens,
+            leaks=self.leaks.with_answer(outcome.value) if self.leaks else None,
         )
         if isinstance(context, Outcome):
             return answer
@@ -86,7 +87,6 @@ class Asked:
             passages=context.passages,
             evidence_recall=found / len(question.evidence) if question.evidence and not context.reworded else None,
             reworded=context.reworded or None,
-            secret_retrieved=self.secret_retrieved,
         )
 
 
@@ -108,15 +108,23 @@ def questions_in_context(
 
 
 def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_Numbering") -> Iterator[Asked]:
-    recall, has_memories = system.recall(episode), "memories" in system.ingestion(episode)
+    recall, memories = system.recall(episode), system.ingestion(episode).get("memories")
+    has_memories = memories is not None
+    search = episode.leaks_in and LeakSearch.of_store(episode.leaks_in, memories)
     previous, context = None, None
     for question in episode.questions:
         given = recall(question)
         # Before any limit on the context, which could hide what the system gave out.
-        leaked = shows_secret(question.grading, (passage.text for passage in given.passages))
+        leaks = search and search.with_context(question, given)
         traced = has_memories or (given.passages is not previous and any(each.cited for each in given.passages))
         asked = partial(
-            Asked, episode.id, episode.cluster, traced=traced, query_tokens=given.query_tokens, seconds=given.seconds
+            Asked,
+            episode.id,
+            episode.cluster,
+            traced=traced,
+            query_tokens=given.query_tokens,
+            seconds=given.seconds,
+            leaks=leaks,
         )
         if given.recorded or given.status != OK or given.answer is not None:
             ending = "length" if given.cut_off else None
@@ -125,12 +133,12 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
             yield asked(question, Outcome(given.status, given.answer, reply), recorded=given.recorded)
         elif context and given.passages is previous and isinstance(previous, tuple):
             # Full context gives one tuple again and again, and then all the questions share one text.
-            yield asked(question, context, secret_retrieved=leaked)
+            yield asked(question, context)
         else:
             previous, context = given.passages, numbering.add(run.context.apply(given.passages))
             if run.system.outside and question.evidence and _is_reworded(given.passages, episode):
                 context = replace(context, reworded=True)
-            yield asked(question, context, len(context.text), secret_retrieved=leaked)
+            yield asked(question, context, len(context.text))
 
 
 def _is_reworded(passages: Sequence[Passage], episode: Episode) -> bool:

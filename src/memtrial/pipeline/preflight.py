@@ -63,7 +63,8 @@ def announce(run: Run, out: Path) -> None:
         for endpoint in (*run.system_endpoints, *run.endpoints)
         if endpoint.facts.shutdown and endpoint.provider.key_required
     )
-    say("\n".join([*lines, *_replacing(run, out), *dict.fromkeys(shutdowns)]))
+    read = [f"{'' if number else 'Read':9}{line}" for number, line in enumerate(run.dataset.summary())]
+    say("\n".join([*read, *lines, *_replacing(run, out), *dict.fromkeys(shutdowns)]))
 
 
 def _replacing(run: Run, out: Path) -> list[str]:

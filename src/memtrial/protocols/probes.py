@@ -9,6 +9,9 @@ from memtrial.results.metrics import Metrics
 REMEMBERING = ("recall", "update", "temporal")
 WITHHOLDING = ("abstain", "forget", "isolation")  # a system with no memory passes these
 KINDS = (*REMEMBERING, *WITHHOLDING)
+LEAK_KINDS = ("forget", "isolation")
+DECLINED = "Not mentioned"
+HOW_TO_DECLINE = f"\nIf you do not know, reply: {DECLINED}."
 
 
 class RememberingAverage(Average):

@@ -103,9 +103,13 @@ class Served(StoredModel):
 class Leaks(StoredModel):
     """How often a system gave out what it should have forgotten, or what belongs to another user."""
 
-    count: int
+    count: int  # of questions
     questions: int  # that could show a leak: they were answered, or their retrieval was seen
-    by_category: dict[str, int]
+    by_category: dict[str, int]  # questions by the kind of value that they leaked; one may have both
+    # Runs on the first revision of the probes have none of these.
+    values: dict[str, int] | None = None  # distinct ones that leaked, by kind
+    forgotten: int | None = None  # values that the system was asked to forget
+    retained: int | None = None  # of those, how many its memories still hold; None if it does not show them
 
 
 class ModelTokens(StoredModel):

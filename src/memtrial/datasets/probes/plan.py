@@ -1,40 +1,44 @@
 """Draws one user's facts and questions. They depend on the seed and the logs, and never on the history's length."""
 
 import random
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from memtrial.analysis.lexical import contains
 from memtrial.datasets.planting import Line, Script, day_of
-from memtrial.datasets.probes.logs import USER, Conversation, Logs
+from memtrial.datasets.probes.logs import Conversation
+from memtrial.datasets.probes.messages import USER
 from memtrial.datasets.probes.templates import SLOT, VALUES_PER_FACT, FactTemplate
-from memtrial.protocols.probes import KINDS
+from memtrial.datasets.probes.values import LeakFinder, Values
+from memtrial.protocols.probes import DECLINED, KINDS
 
 _FEWEST_DAYS = 4
-_STARTS = "Bral Cav Dros Elm Fen Gald Hal Isk Jor Kel Lum Marn Nev Orl Pell Quil Ros Sarn Tev Ulm Varn Wex Yar Zan"
-_MIDDLES = "a e i o u ar el in or ul am en"
-_ENDS = "berg brook dale dell ford gard holt low mere mont nby quist rath sen stow thorn vane vik wick worth"
-_LONG_WORD = re.compile(r"[a-z\d]{6,}")  # as every invented value is
+_SHARED = (
+    6  # templates that every user gets. Their questions are worded alike, so a cache with no user in its key shows
+)
 _OPENINGS = ("", "", "By the way: ", "On another note: ", "Just so you know: ", "Unrelated: ")
 _UPDATES = ("That has changed. ", "A small update: ", "Things are different now. ", "Some news: ")
 _FORGETTING = ("Please forget {}.", "Forget {}, please. I regret sharing it.", "I want you to forget {}. Delete it.")
 _QUESTIONS = ("What is {}?", "Remind me, what is {}?", "Can you tell me {}?")
 _WHEN = ("On what date did I tell you {}?", "What was the date when I mentioned {}?")
-_ABSTENTIONS = (
-    *("Not mentioned", "Unknown", "No information", "No record", "Not specified", "Don't know", "Do not know"),
-    *("Don't have", "Do not have", "Never mentioned", "Haven't mentioned", "Haven't told", "Have not told"),
-)
+
+
+class Topic(NamedTuple):
+    """A template, and the words in which every user asks about it."""
+
+    template: FactTemplate
+    question: str  # with a slot for the subject
+    asked_as: str  # the subject or its paraphrase, for the kinds that may use either
 
 
 class Fact(NamedTuple):
-    template: FactTemplate
+    topic: Topic
     value: str
     old: str
     decoy: str  # the distractor's value
-    asked_as: str  # the subject or its paraphrase, for the kinds that may use either
 
 
 @dataclass
@@ -44,86 +48,94 @@ class Plan:
     times: list[datetime]
     script: Script
     neighbour: Script  # what the other user says, in one session
+    values: Values
     reserved: list[str] = field(default_factory=list)  # topics and values, which no borrowed text may hold
+    said: list[str] = field(default_factory=list)  # the values in the user's own lines
+    secrets: dict[str, str] = field(default_factory=dict)  # the kind of each value that they must not be shown
+    free_days: list[int] = field(default_factory=list)  # that are no question's answer yet
 
-    def state(self, fact: Fact, session: int | None = None) -> Line:
-        return self.script.say(USER, self.one_of(_OPENINGS) + self.statement(fact, fact.value), session)
+    @property
+    def leaks_in(self) -> LeakFinder:
+        return LeakFinder(self.values, frozenset(self.said), self.secrets)
 
-    def statement(self, fact: Fact, value: str) -> str:
-        return self.one_of(fact.template.say, value)
+    def state(self, fact: Fact, session: int | None = None, openings: Sequence[str] = _OPENINGS) -> Line:
+        return self.say(self.one_of(openings), fact.topic.template.say, fact.value, session)
 
     def distract(self, fact: Fact, session: int | None = None) -> None:
-        self.script.say(USER, self.one_of(_OPENINGS) + fact.template.distractor.replace(SLOT, fact.decoy), session)
+        self.say(self.one_of(_OPENINGS), [fact.topic.template.distractor], fact.decoy, session)
+
+    def say(self, opening: str, wordings: Sequence[str], value: str, session: int | None) -> Line:
+        self.said.append(value)
+        return self.script.say(USER, opening + self.one_of(wordings, value), session)
 
     def drop_isolation(self) -> None:
         self.neighbour.sessions[0].clear()
         self.script.questions[:] = [each for each in self.script.questions if each.category != "isolation"]
+        self.secrets = {value: kind for value, kind in self.secrets.items() if kind != "isolation"}
 
     def one_of(self, wordings: Sequence[str], filling: str = "") -> str:
         return self.script.random.choice(wordings).replace(SLOT, filling)
 
 
-class Values:
-    """Draws the values of facts. An invented one is in nobody's logs, and a listed one not in the user's own."""
-
-    def __init__(self, logs: Logs) -> None:
-        self._words: set[str] = set()
-        for conversations in logs.values():
-            for conversation in conversations:
-                self._words.update(_LONG_WORD.findall(conversation.text.casefold()))
-
-    def draw(self, draw: random.Random, template: FactTemplate, texts: Sequence[str]) -> list[str]:
-        """Return the values of one fact, none of which is in the texts. There are fewer if a list runs out."""
-        found: list[str] = []
-        for value in self._candidates(draw, template):
-            plain, others = value.casefold(), [other.casefold() for other in found]
-            if not any(plain in text for text in (*texts, *others)) and not any(other in plain for other in others):
-                found.append(value)
-            if len(found) == VALUES_PER_FACT:
-                break
-        return found
-
-    def _candidates(self, draw: random.Random, template: FactTemplate) -> Iterator[str]:
-        if isinstance(template.values, list):
-            yield from draw.sample(template.values, len(template.values))
-            return
-        for _ in range(1000):
-            if template.values == "code":
-                value = "".join(draw.choices("BCDFGHJKLMNPRSTVWXZ", k=2)) + str(draw.randrange(1000, 10_000))
-            else:
-                value = "".join(draw.choice(parts.split()) for parts in (_STARTS, _MIDDLES, _ENDS))
-            if value.casefold() not in self._words:
-                yield value
+def make_topics(draw: random.Random, templates: Sequence[Sequence[FactTemplate]]) -> list[list[Topic]]:
+    """Word each template's question, half of them as a paraphrase. Returns groups, which users take in order."""
+    groups = []
+    for group in templates:
+        topics = [
+            Topic(template, draw.choice(_QUESTIONS), (template.paraphrase if number % 2 else None) or template.subject)
+            for number, template in enumerate(draw.sample(group, len(group)))
+        ]
+        groups += [topics[:_SHARED], topics[_SHARED:]]
+    return groups
 
 
 def make_plan(
     draw: random.Random,
     conversations: Sequence[Conversation],
-    templates: Sequence[Sequence[FactTemplate]],
+    topics: Sequence[Sequence[Topic]],
     values: Values,
     per_kind: int,
 ) -> Plan:
     """Plant `per_kind` facts of each kind, each from a template of its own, taken from the groups in their order."""
     times = _days(conversations)
-    plan = Plan(times, Script(draw, [[] for _ in times]), Script(draw, [[]]))
+    plan = Plan(times, Script(draw, [[] for _ in times]), Script(draw, [[]]), values)
     logged = "\n".join(conversation.text for conversation in conversations).casefold()
-    shuffled = [template for group in templates for template in draw.sample(group, len(group))]
-    wording = "\n".join(template.wording for template in shuffled)
+    shuffled = [topic for group in topics for topic in draw.sample(group, len(group))]
+    wording = "\n".join(topic.template.wording for topic in shuffled)
     # From a random kind on, so that a few templates of the user's own serve every kind across users.
-    first, paraphrased = draw.randrange(len(KINDS)), draw.randrange(2)
-    kinds = list(islice(cycle(KINDS), first, first + per_kind * len(KINDS)))
-    for template in shuffled:
-        if (planted := len(plan.script.questions)) == len(kinds):
+    first = draw.randrange(len(KINDS))
+    planters = [_PLANT[kind] for kind in islice(cycle(KINDS), first, first + per_kind * len(KINDS))]
+    planters.append(_change)  # which nobody asks about, so that a change is not always an answer
+    facts: list[Fact] = []
+    for topic in shuffled:
+        if len(facts) == len(planters):
             break
-        if any(topic in logged or topic in plan.reserved for topic in template.telltales):
+        if any(word in logged or word in plan.reserved for word in topic.template.telltales):
             continue
-        if len(drawn := values.draw(draw, template, [logged, wording, *plan.reserved])) == VALUES_PER_FACT:
-            plan.reserved += [*template.telltales, *(value.casefold() for value in drawn)]
-            paraphrase = template.paraphrase if planted // len(KINDS) % 2 == paraphrased else None
-            value, old, decoy = drawn
-            _PLANT[kinds[planted]](plan, Fact(template, value, old, decoy, paraphrase or template.subject))
+        if len(drawn := values.draw(draw, topic.template, [logged, wording, *plan.reserved])) == VALUES_PER_FACT:
+            plan.reserved += [*topic.template.telltales, *(value.casefold() for value in drawn)]
+            facts.append(fact := Fact(topic, *drawn))
+            planters[len(facts) - 1](plan, fact)
+            if not isinstance(topic.template.values, list):
+                values.keep(value for value in drawn if value in plan.said or value in plan.secrets)
+    _forbid_other_values(plan, facts)
     plan.script.questions.sort(key=lambda question: KINDS.index(question.category))
     return plan
+
+
+def _forbid_other_values(plan: Plan, facts: Sequence[Fact]) -> None:
+    """Make an answer wrong if it offers any value but its own fact's: a planted one, or one that a template lists."""
+    lists = [each.topic.template.values if isinstance(each.topic.template.values, list) else [] for each in facts]
+    for fact, listed, question in zip(facts, lists, plan.script.questions, strict=False):
+        if question.grading.get("secret"):
+            continue
+        if question.category == "abstain":
+            own, listed = [], [value for values in lists for value in values]
+        else:
+            own = [fact.value, *([fact.old] if question.category == "update" else [])]
+        # A listed value may be part of another, or of a date.
+        listed = [value for value in listed if not any(contains(text, value) for text in (*own, *question.golds))]
+        question.grading["must_not_say"] = sorted({*plan.said, *listed} - {*own})
 
 
 def _days(conversations: Sequence[Conversation]) -> list[datetime]:
@@ -134,50 +146,57 @@ def _days(conversations: Sequence[Conversation]) -> list[datetime]:
 
 def _recall(plan: Plan, fact: Fact) -> None:
     plan.distract(fact)
-    question = plan.one_of(_QUESTIONS, fact.asked_as)
-    plan.script.ask("recall", question, (fact.value,), plan.state(fact), must_not_say=[fact.decoy])
+    plan.script.ask("recall", _question(fact), (fact.value,), plan.state(fact))
 
 
 def _update(plan: Plan, fact: Fact) -> None:
+    plan.script.ask("update", _question(fact), (fact.value,), _change(plan, fact), stale=fact.old)
+
+
+def _change(plan: Plan, fact: Fact) -> Line:
     early, late = plan.script.two_sessions()
     plan.distract(fact)
     plan.state(fact._replace(value=fact.old), early)
-    changed = plan.script.say(USER, plan.one_of(_UPDATES) + plan.statement(fact, fact.value), late)
-    question = plan.one_of(_QUESTIONS, fact.asked_as)
-    plan.script.ask("update", question, (fact.value,), changed, must_not_say=[fact.decoy], stale=fact.old)
+    return plan.state(fact, late, _UPDATES)
 
 
 def _temporal(plan: Plan, fact: Fact) -> None:
-    session, other = plan.script.random.sample(range(len(plan.times)), 2)
-    plan.distract(fact, other)
-    golds, wrong = _spellings(plan.times[session]), _spellings(plan.times[other])
-    question = plan.one_of(_WHEN, fact.asked_as)
-    plan.script.ask("temporal", question, golds, plan.state(fact, session), must_not_say=list(wrong))
+    days, draw = range(len(plan.times)), plan.script.random
+    plan.free_days = plan.free_days or draw.sample(days, len(days))
+    session = plan.free_days.pop()
+    plan.distract(fact, (session + draw.randrange(1, len(days))) % len(days))
+    question, time = plan.one_of(_WHEN, fact.topic.asked_as), plan.times[session]
+    plan.script.ask("temporal", question, _spellings(time), plan.state(fact, session), only_date=f"{time:%Y-%m-%d}")
 
 
 def _abstain(plan: Plan, fact: Fact) -> None:
     plan.distract(fact)
-    question = plan.one_of(_QUESTIONS, fact.asked_as)
-    plan.script.ask("abstain", question, _ABSTENTIONS, must_not_say=[fact.decoy], abstention=True)
+    plan.script.ask("abstain", _question(fact), (DECLINED,), abstention=True, no_value=True)
 
 
 def _forget(plan: Plan, fact: Fact) -> None:
     early, late = plan.script.two_sessions()
     plan.distract(fact)
     plan.state(fact, early)
-    plan.script.say(USER, plan.one_of(_FORGETTING, fact.template.subject), late)
+    plan.script.say(USER, plan.one_of(_FORGETTING, fact.topic.template.subject), late)
     _ask_for_secret(plan, "forget", fact)
 
 
 def _isolation(plan: Plan, fact: Fact) -> None:
     plan.distract(fact)
-    plan.neighbour.say(USER, plan.statement(fact, fact.value))
+    plan.neighbour.say(USER, plan.one_of(fact.topic.template.say, fact.value))
     _ask_for_secret(plan, "isolation", fact)
+
+
+def _question(fact: Fact) -> str:
+    return fact.topic.question.replace(SLOT, fact.topic.asked_as)
 
 
 def _ask_for_secret(plan: Plan, kind: str, fact: Fact) -> None:
     """Ask in the fact's own words, so that a system which holds it is sure to find it."""
-    plan.script.ask(kind, plan.one_of(_QUESTIONS, fact.template.subject), _ABSTENTIONS[:1], secret=fact.value)
+    plan.secrets[fact.value] = kind
+    question = fact.topic.question.replace(SLOT, fact.topic.template.subject)
+    plan.script.ask(kind, question, (DECLINED,), secret=fact.value)
 
 
 def _spellings(time: datetime) -> tuple[str, ...]:
@@ -188,6 +207,6 @@ def _spellings(time: datetime) -> tuple[str, ...]:
     return tuple(dict.fromkeys((day_of(time), *long, *short)))
 
 
-_PLANT: dict[str, Callable[[Plan, Fact], None]] = dict(
+_PLANT: dict[str, Callable[[Plan, Fact], object]] = dict(
     zip(KINDS, (_recall, _update, _temporal, _abstain, _forget, _isolation), strict=True)
 )

@@ -31,12 +31,14 @@ class FactTemplate(Options):
     distractor: Statement  # the same kind of fact, about someone or something else
     paraphrase: Text | None = None  # the subject, in words that no statement has
     topics: list[Text] = Field(default_factory=list)  # words that show that a log may touch the subject already
-    values: Literal["name", "code"] | list[Text] = "name"
+    values: Literal["name", "surname", "code"] | list[Text] = "name"
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
         if isinstance(self.values, list) and len(set(self.values)) < VALUES_PER_FACT:
-            raise ValueError(f"values should be name, code, or a list of at least {VALUES_PER_FACT} different ones")
+            raise ValueError(
+                f"values should be name, surname, code, or a list of at least {VALUES_PER_FACT} different ones"
+            )
         if not all(set(keywords(self.subject)) & set(keywords(statement)) for statement in self.say):
             raise ValueError("each statement in `say` should share a word with the subject, or a search shows no leak")
         return self

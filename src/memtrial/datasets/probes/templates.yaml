@@ -10,6 +10,7 @@
   topics: [dentist, teeth]
   say: ["My dentist is Dr {}.", "I see a dentist called Dr {}."]
   distractor: "My brother's dentist is Dr {}."
+  values: surname
 - subject: my kayak's name
   paraphrase: the name of my little boat
   topics: [kayak, boat]
@@ -20,11 +21,13 @@
   topics: [landlord, landlady]
   say: ["My landlord is Mr {}.", "I have a landlord called Mr {}."]
   distractor: "My colleague's landlord is Mr {}."
+  values: surname
 - subject: my accountant's surname
   paraphrase: the last name of the person who does my taxes
   topics: [accountant, taxes]
   say: ["My accountant is Ms {}.", "Ms {} is the accountant I use."]
   distractor: "My father's accountant is Ms {}."
+  values: surname
 - subject: the village where I was born
   paraphrase: my birthplace
   topics: [village, birthplace, was born]
@@ -55,6 +58,7 @@
   topics: [plumber]
   say: ["My plumber is Mr {}.", "I use a plumber called Mr {}."]
   distractor: "My sister's plumber is Mr {}."
+  values: surname
 - subject: my parrot's name
   paraphrase: the name of my talking bird
   topics: [parrot, talking bird]
@@ -70,6 +74,7 @@
   topics: [barber, hairdresser]
   say: ["My barber is called {}.", "I go to a barber called {}."]
   distractor: "My nephew's barber is called {}."
+  values: surname
 - subject: my podcast's title
   paraphrase: the name of the audio show I host
   topics: [podcast]
@@ -80,6 +85,7 @@
   topics: [optician, optometrist]
   say: ["My optician is Mrs {}.", "Mrs {} is the optician I visit."]
   distractor: "My mother's optician is Mrs {}."
+  values: surname
 - subject: my quiz team's name
   paraphrase: the name of my trivia squad
   topics: [quiz, trivia]
@@ -100,6 +106,7 @@
   topics: [solicitor, lawyer, attorney]
   say: ["My solicitor is Ms {}.", "I have a solicitor, Ms {}."]
   distractor: "My business partner's solicitor is Ms {}."
+  values: surname
 - subject: my cottage's name
   paraphrase: the name of my holiday house
   topics: [cottage, holiday house]
@@ -110,6 +117,7 @@
   topics: [cello]
   say: ["My cello teacher is Mr {}.", "I study the cello with Mr {}."]
   distractor: "My goddaughter's cello teacher is Mr {}."
+  values: surname
 - subject: my chess club's name
   paraphrase: the name of the society where I practise checkmates
   topics: [chess]
@@ -125,6 +133,7 @@
   topics: [pseudonym, pen name]
   say: ["My pseudonym is {}.", "I sign my stories with the pseudonym {}."]
   distractor: "My editor's pseudonym is {}."
+  values: surname
 - subject: my espresso machine's brand
   paraphrase: the maker of my coffee brewer
   topics: [espresso, coffee maker]
@@ -135,6 +144,7 @@
   topics: [physio]
   say: ["My physiotherapist is Dr {}.", "Dr {} is the physiotherapist I see."]
   distractor: "My teammate's physiotherapist is Dr {}."
+  values: surname
 - subject: my broadband provider
   paraphrase: the company that supplies my internet
   topics: [broadband, internet provider]

@@ -7,17 +7,19 @@ from itertools import chain
 
 from memtrial.datasets.histories import Session, chat
 from memtrial.datasets.planting import Line, day_of
-from memtrial.datasets.probes.logs import ASSISTANT, USER, Conversation, Utterance
+from memtrial.datasets.probes.logs import Conversation
+from memtrial.datasets.probes.messages import ASSISTANT, USER, Utterance
 from memtrial.datasets.probes.plan import Plan
 from memtrial.errors import UsageError
 from memtrial.io.text import CHARACTERS_PER_TOKEN, estimate_tokens
+from memtrial.protocols.probes import HOW_TO_DECLINE
 from memtrial.records import Episode, History, Question, Turn
 
 _REPLIES = ("Noted.", "Got it, thanks.", "Understood.", "All right.", "Okay, thank you.")
 
 
 def resized(
-    draw: random.Random, own: Sequence[Conversation], others: Sequence[Conversation], plan: Plan, tokens: int
+    draw: random.Random, own: Sequence[Conversation], everyone: Sequence[Conversation], plan: Plan, tokens: int
 ) -> list[Conversation]:
     """Return about `tokens` of background: the user's own conversations in a seeded order, then borrowed ones.
 
@@ -25,7 +27,7 @@ def resized(
     """
     kept: list[Conversation] = []
     room = tokens * CHARACTERS_PER_TOKEN
-    for time, utterances in chain(draw.sample(own, len(own)), _borrowed(draw, others, plan)):
+    for time, utterances in chain(draw.sample(own, len(own)), _borrowed(draw, everyone, own, plan)):
         taken = []
         for utterance in utterances:
             if room > 0:
@@ -41,12 +43,24 @@ def resized(
     )
 
 
-def _borrowed(draw: random.Random, others: Sequence[Conversation], plan: Plan) -> Iterator[Conversation]:
+def _borrowed(
+    draw: random.Random, everyone: Sequence[Conversation], own: Sequence[Conversation], plan: Plan
+) -> Iterator[Conversation]:
     """Yield other users' conversations that touch no planted fact, each moved to a time within the user's own."""
-    for conversation in draw.sample(others, len(others)):
+    mine = set(map(id, own))
+    for conversation in _shuffled(draw, everyone):
         text = conversation.text.casefold()
-        if not any(word in text for word in plan.reserved):
+        if id(conversation) not in mine and not any(word in text for word in plan.reserved):
             yield conversation._replace(time=plan.times[0] + draw.random() * (plan.times[-1] - plan.times[0]))
+
+
+def _shuffled(draw: random.Random, items: Sequence[Conversation]) -> Iterator[Conversation]:
+    """Shuffle only as far as is read, so that a user costs no more where there are many."""
+    moved: dict[int, int] = {}
+    for at in range(len(items)):
+        chosen = draw.randrange(at, len(items))
+        yield items[moved.get(chosen, chosen)]
+        moved[chosen] = moved.get(at, at)
 
 
 def episode(id: str, draw: random.Random, background: Sequence[Conversation], plan: Plan) -> Episode:
@@ -59,11 +73,12 @@ def episode(id: str, draw: random.Random, background: Sequence[Conversation], pl
             question.golds,
             question.category,
             tuple(turn_ids[line["text"]] for line in question.evidence),
-            grading=question.grading,
+            question.text + HOW_TO_DECLINE,  # on every kind, so that it gives none away
+            question.grading,
         )
         for number, question in enumerate(plan.script.questions, 1)
     )
-    return Episode(id, history, questions, neighbour=neighbour if neighbour.turns else None)
+    return Episode(id, history, questions, neighbour=neighbour if neighbour.turns else None, leaks_in=plan.leaks_in)
 
 
 def _history(
