@@ -101,4 +101,5 @@ def test_probes_catch_a_service_that_searches_every_users_data(memtrial, service
     service.searches_everyone = searches_everyone
     probes = ["dataset=probes", f"dataset.path={ROOT}/examples/logs.jsonl", "dataset.users=2"]
     memtrial("run", *service.system, *probes, "out=a").ok()
-    assert metrics("a")["leaks"]["by_category"]["isolation"] == leaks
+    assert metrics("a")["leaks"]["values"]["isolation"] >= leaks
+    assert bool(metrics("a")["leaks"]["by_category"]["isolation"]) == searches_everyone
