@@ -1,4 +1,4 @@
-# Inspect AI's logs, as .json or .eval. Each epoch is a run.
+# Inspect AI's logs, as .json or .eval. Each epoch is a trial.
 name: Inspect
 rows: samples
 has: [id, epoch, input, target]
@@ -15,7 +15,9 @@ fields:
     if(scores, get(scores, _file.eval.scorers[0].name || keys(scores || `{}`)[0]).value, `null`)
     | if(type(@) == 'object', to_string(@), @)
   error: error
-  prompt_tokens: output.usage.input_tokens
+  # input_tokens leaves out those that were read from a cache or written to one.
+  prompt_tokens: >-
+    output.usage && sum(output.usage.[input_tokens, input_tokens_cache_read, input_tokens_cache_write][?@ != `null`])
   completion_tokens: output.usage.output_tokens
 settings:
   model: {name: eval.model}

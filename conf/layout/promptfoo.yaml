@@ -1,4 +1,4 @@
-# What `promptfoo eval --output FILE.json` writes. Each pair of a provider and a prompt is a run.
+# What `promptfoo eval --output FILE.json` writes. Each pair of a provider and a prompt is a run, and each repeat a trial.
 name: promptfoo
 rows: results.results
 has: [testIdx, promptIdx, success, provider]
@@ -8,11 +8,15 @@ fields:
   question: vars.question || vars.query || prompt.raw
   gold: testCase.assert[?contains(['equals', 'contains', 'icontains'], type)].concat(value)
   prediction: response.output && to_string(response.output)
-  # The reason 2 is an error of the provider, and 1 a failed assertion.
-  verdict: if(failureReason == `2`, `null`, success)
+  # The reason 2 is an error of the provider. 1 is a failed assertion, as which a grader's own error is stored too.
+  verdict: >-
+    if(failureReason == `2` || gradingResult.metadata.graderError ||
+    gradingResult.componentResults[?!pass && (metadata.graderError || match(reason, '^API (call )?error'))],
+    `null`, success)
   error: failureReason == `2`
 settings:
   model: {name: "match(_run, '(.*)_prompt_')"}
+  prompt: {name: "results.prompts[1] && match(_run, '_(prompt_\\d+)$')"}
 claims:
   - correct: results.stats.successes
     total: sum([results.stats.successes || `0`, results.stats.failures || `0`])

@@ -31,8 +31,10 @@ READABLE = {
     "answer is the prediction": rows("x", "y", "answer"),
     "answer with no gold": rows("x", None, "answer"),
     "names that are never the prediction": rows(
-        said="y", reasoning=TEXTS, context=TEXTS, error=TEXTS, runId=TEXTS, category=TEXTS, f1=[0, 1, 0, 1, 1]
+        said="y", reasoning=TEXTS, context=TEXTS, errorMessage=TEXTS, runId=TEXTS, category=TEXTS, f1=[0, 1, 0, 1, 1]
     ),
+    "a flag beside the verdict": rows(success=[True] * 5, exact_match=[1, 0, 0, 1, 0]),
+    "the gold is named as a prediction": rows(gold="output", said="response"),
     "one verdict twice": rows(judgment=["CORRECT" if passed else "WRONG" for passed in PASSES]),
     "votes and their majority": rows(votes=[[passed] * 3 for passed in PASSES]),
     "nested": {"run": {"talks": [{"n": 1, "qa": rows()[:3]}, {"n": 2, "qa": rows()[3:]}]}},
@@ -57,7 +59,6 @@ def test_the_mapping_is_worked_out_and_printed(memtrial, name):
 
 UNCLEAR = {
     "the prediction could be prediction or draft": rows(draft=TEXTS),
-    "the verdict could be correct or exact_match": rows(exact_match=[1, 0, 0, 1, 0]),
     "the verdict could be correct or judge_score": rows(judge_score=[0.5, 0, 1, 1, 1]),
     "the rows could be ours or theirs": {
         "n": 5,
@@ -77,6 +78,40 @@ def test_two_candidates_are_refused_with_a_command_that_runs(memtrial, doubt):
     assert (answers("a"), metrics("a")["score"]) == (SAID, 0.8)
 
 
+FLAGS = {
+    "is_wrong": [not passed for passed in PASSES],
+    "hallucinated": ["no" if passed else "yes" for passed in PASSES],
+    "timed_out": [False] * 5,
+    "success": [True] * 5,
+    "top_score": [0.3, 0.4, 0.2, 0.5, 0.3],
+}
+
+
+@pytest.mark.parametrize("name", FLAGS)
+def test_only_a_plain_name_is_taken_for_the_verdict(memtrial, name):
+    file = save(rows(verdict=None, **{name: FLAGS[name]}))
+    error = memtrial("import", file, *small_dataset(), "--out", "a").refused(f"--map verdict={name}", "wrong=").err
+    memtrial(*(command := shlex.split(error.splitlines()[-1])[1:])).ok()
+    assert (answers("a"), metrics("a")["score"]) == (SAID, None)
+    if name in ("is_wrong", "hallucinated"):
+        memtrial(*command, "--map", f"wrong={name}").ok()
+        assert metrics("a")["score"] == 0.8
+
+
+def test_of_two_metrics_it_asks_which(memtrial):
+    file = save(rows(verdict=None, em=[0] * 5, f1=[0.5, 0, 0.8, 0.9, 0.2]))
+    memtrial("import", file, *small_dataset(), "--out", "a").refused("--map verdict=em or --map verdict=f1")
+
+
+@pytest.mark.parametrize("how", ["joined", "alone", "mapped"])
+def test_in_a_resumed_file_the_row_that_succeeded_stands(memtrial, how):
+    failed = [row | {"prediction": "", "correct": False, "error": "timed out"} for row in rows()[3:]]
+    mapped = [f"--map={name}={name}" for name in ("question", "prediction")] + ["--map=verdict=correct"]
+    flags = {"joined": small_dataset(), "alone": [], "mapped": mapped}[how]
+    shown = memtrial("import", save(rows()[:3] + failed + rows()[3:]), *flags, "--out", "a").ok().out
+    assert (answers("a"), metrics("a")["score"], "not sound:" in shown) == (SAID, 0.8, False)
+
+
 def test_without_the_benchmark_only_a_named_gold_settles_answer(memtrial):
     for document in (rows(gold="answer", said="response"), rows(gold=None, said="answer")):
         memtrial("import", save(document), "--out", "a").refused("answer could be the gold or the prediction")
@@ -88,7 +123,7 @@ def test_without_the_benchmark_only_a_named_gold_settles_answer(memtrial):
 
 def test_a_perfect_systems_answers_are_not_taken_for_the_gold(memtrial):
     for gold, said in (("answer", "response"), ("reference", "answer")):
-        file = save([{"question": row[2], said: row[3], gold: row[3], "ok": 1} for row in ROWS])
+        file = save([{"question": row[2], said: row[3], gold: row[3], "correct": 1} for row in ROWS])
         shown = memtrial("import", file, *small_dataset(), "--out", "a").ok().out
         assert f"--map gold={gold} --map prediction={said} " in shown
 

@@ -1,7 +1,6 @@
 """The bundled layouts, mappings in JMESPath, and a user's own layout."""
 
 import json
-import zipfile
 from pathlib import Path
 
 import openpyxl
@@ -9,6 +8,8 @@ import pytest
 import yaml
 from result_files import ROWS, eval_results, grouped, save, small_dataset, zep
 from support import SHARED, bench_file, episode, metrics, needs_mirror, needs_reference, read_json, read_lines, sums
+
+from memtrial.importing import zipfile
 
 SAID = [row[4] for row in ROWS]
 
@@ -76,13 +77,14 @@ def inspect_sample(id, grade, epoch=1):
     if grade is None:
         return sample | {"error": {"message": "timed out"}}
     scores = {"other": {"value": 0}, "match": {"value": grade}}
-    return sample | {"output": {"choices": [{"message": {"content": content}}]}, "scores": scores}
+    usage = {"input_tokens": 10, "input_tokens_cache_read": 90, "input_tokens_cache_write": 5, "output_tokens": 1}
+    return sample | {"output": {"choices": [{"message": {"content": content}}], "usage": usage}, "scores": scores}
 
 
 def test_inspects_two_formats_agree_and_its_grades_are_read(memtrial):
     header = {"eval": {"task": "t", "model": "m", "scorers": [{"name": "match"}, {"name": "other"}]}}
     samples = [inspect_sample(id, grade) for id, grade in [(1, "C"), (2, "P"), (3, "I"), (10, None)]]
-    with zipfile.ZipFile("log.eval", "w") as log:
+    with zipfile.ZipFile("log.eval", "w", zipfile.ZIP_ZSTANDARD) as log:
         log.writestr("header.json", json.dumps(header))
         for sample in reversed(samples):
             log.writestr(f"samples/{sample['id']}_epoch_1.json", json.dumps(sample))
@@ -91,6 +93,7 @@ def test_inspects_two_formats_agree_and_its_grades_are_read(memtrial):
     assert read_lines("a/answers.jsonl") == read_lines("b/answers.jsonl")
     assert [score["score"] for score in read_lines("a/scores.jsonl")] == [1, 0.5, 0, None]
     assert next((a["question"], a["answer"]) for a in read_lines("a/answers.jsonl")) == ("Question 1?", "Oslo")
+    assert metrics("a")["lengths"]["mean_prompt_tokens"] == 105
     memtrial("import", "log.eval", "--map", "verdict=scores.other.value", "--out", "c").ok()
     assert metrics("c")["score"] == 0
     memtrial("import", save(header | {"samples": [samples[0], inspect_sample(1, "I", 2)]}), "--out", "d").ok()
@@ -111,6 +114,39 @@ def test_each_provider_of_promptfoo_is_a_run_and_its_error_is_no_wrong_answer(me
         (1, 1),
     ]
     assert read_lines("a/x_prompt_0/answers.jsonl")[0]["golds"] == ["Oslo"]
+
+
+def test_promptfoos_repeats_are_trials_and_its_graders_error_is_no_wrong_answer(memtrial):
+    def row(number):
+        test, trial = divmod(number, 3)
+        error = {"pass": False, "reason": "503", "metadata": {"graderError": True}}
+        graded = error if number == 11 else {"pass": test > 0 or trial == 0, "reason": "As asked"}
+        known = {"testIdx": number, "promptIdx": 0, "provider": {"id": "x"}, "response": {"output": "Oslo"}}
+        known |= {"vars": {"question": "Where?", "context": f"{test}"}, "success": graded["pass"]}
+        return known | {"failureReason": int(not graded["pass"]), "gradingResult": {"componentResults": [graded]}}
+
+    shown = memtrial("import", save({"results": {"results": list(map(row, range(12)))}}), "--out", "a").ok().out
+    found = [metrics(f"a/x_prompt_0,trial={n}") for n in range(3)]
+    assert [(each["questions"], each["scored"], each["score"]) for each in found] == [
+        (4, 4, 1),
+        (4, 4, 0.75),
+        (4, 3, 2 / 3),
+    ]
+    assert "1 errored" in shown
+    assert "pools 3 trials" in memtrial("tables", "a", "--rows", "system", "--out", "t").ok().out
+
+
+def test_zeps_harness_keeps_its_episodes_with_no_dataset(memtrial):
+    results = [
+        {"graph_id": f"locomo_experiment_graph_{episode}", "test_id": f"locomo_graph_{episode}_qa_{place}"}
+        | {"query": question, "golden_answer": gold, "hypothesis": said, "grade": verdict, "category": "1"}
+        | {"user_id": None, "context": "Facts", "completeness_grade": "COMPLETE"}
+        for episode, place, question, gold, said, verdict in ROWS
+    ]
+    file = save({"dataset": "locomo", "metrics": {"accuracy": 0.8}, "results": results})
+    for flags in (small_dataset(), ["--no-dataset"]):
+        assert "agrees with what is claimed" in memtrial("import", file, *flags, "--out", "a").ok().out
+        assert (metrics("a")["score"], metrics("a")["episodes"], imported("a")["rows"]["altered"]) == (0.8, 2, 0)
 
 
 def test_each_filter_of_lm_eval_is_a_run(memtrial):
@@ -176,12 +212,10 @@ def test_verdicts_without_predictions_are_counted_and_cannot_be_judged_again(mem
 
 
 def test_unread_yes_and_no_values_are_named(memtrial):
-    file, dataset = save(json.loads(json.dumps(zep()).replace('"grade"', '"passed"'))), small_dataset()
+    file, dataset = save(json.loads(json.dumps(zep()).replace('"grade"', '"won"'))), small_dataset()
     for mapping in ([], ["--map=question=question", "--map=prediction=answer"]):
-        shown = memtrial("import", file, *dataset, *mapping, "--out", "a").ok().out
-        assert "no verdicts" not in shown
-        assert "--map verdict=passed" in shown
-    memtrial("import", file, *dataset, "--map=verdict=passed", "--out", "a").ok()
+        assert "--map verdict=won" in memtrial("import", file, *dataset, *mapping, "--out", "a").ok().err
+    memtrial("import", file, *dataset, "--map=verdict=won", "--out", "a").ok()
     assert (imported("a")["layouts"], metrics("a")["score"]) == (["Zep"], 0.8)
 
 

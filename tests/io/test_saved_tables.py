@@ -68,7 +68,7 @@ def test_a_windows_encoding_is_read_and_named(memtrial, encoding, named, context
     dataset = save_csv(f"{encoding}.csv", [HEADER, [context, "Where?", gold]], encoding)
     assert f"was read as {named}" in memtrial("run", *dataset, "out=a").ok().err
     assert (read_lines("a/answers.jsonl")[0]["golds"], episodes(*dataset)[0].history.text) == ([gold], context)
-    assert "encoding" not in yaml.safe_load(Path("a/config.yaml").read_text())["dataset"]
+    assert yaml.safe_load(Path("a/config.yaml").read_text())["dataset"]["encoding"] == named
 
 
 @pytest.mark.parametrize("text", ["\x1b[1m\x1b[0m", "é"], ids=["controls", "late-accent"])
@@ -219,3 +219,34 @@ def test_a_merged_cell_holds_for_all_its_rows():
 )
 def test_a_cell_reads_as_the_sheet_shows_it(value, number_format, text):
     assert format_cell(value, number_format) == text
+
+
+def test_a_guessed_encoding_is_recorded_and_gives_the_same_run_when_named(memtrial):
+    text = "context,question,answer\nZoë déménage à Genève cet été.,Où déménage Zoë?,Genève\n"
+    for encoding in ("cp1252", "utf-8"):
+        Path("q.csv").write_text(text, encoding)
+        memtrial("run", "dataset=file", "dataset.path=q.csv", f"out={encoding}").ok()
+    assert "encoding" not in Path("utf-8/config.yaml").read_text()
+    guess = yaml.safe_load(Path("cp1252/config.yaml").read_text())["dataset"]["encoding"]
+    Path("q.csv").write_text(text, "cp1252")
+    memtrial("run", "dataset=file", "dataset.path=q.csv", f"dataset.encoding={guess}", "out=named").ok()
+    assert Path("named/answers.jsonl").read_bytes() == Path("utf-8/answers.jsonl").read_bytes()
+    memtrial("import", "q.csv", "--map", "question=question", "--map", "prediction=answer", "--out", "i").ok()
+    assert f"read as {guess}" in Path("i/config.yaml").read_text()
+
+
+def test_an_accent_in_one_character_or_two_is_one_name():
+    one, two = "Zo\u00eb", "Zoe\u0308"
+    chat = [{"speaker": name, "text": "Hello."} for name in (one, "Bo", two)]
+    rows = [{"episode": name, "context": chat, "question": "Who?", "answer": "Bo"} for name in (one, two)]
+    rows += [{"context": f"{name} is here.", "question": "Who?", "answer": name} for name in (one, two)]
+    Path("q.json").write_text(json.dumps(rows))
+    named, unnamed = episodes("dataset=file", "dataset.path=q.json")
+    assert (len(named.questions), len(unnamed.questions)) == (2, 2)
+    assert [turn.speaker for turn in named.history.turns] == [one, "Bo", one]
+
+
+def test_too_many_rows_are_refused_before_any_is_checked(memtrial, monkeypatch):
+    monkeypatch.setattr("memtrial.datasets.file.MOST_ROWS", 3)
+    Path("q.csv").write_text("context,question,answer\nc,,a\n" + "c,q,a\n" * 3)
+    memtrial("run", "dataset=file", "dataset.path=q.csv").refused("row 5", "at most 3 questions")

@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 import pytest
+from result_files import save, zep
 from stand_in import error
 from support import conversation, locomo_file, read_json, read_lines, sums
 
 from memtrial.io.files import replacing
+from memtrial.results.run_folder import find_runs
 
 
 @pytest.fixture
@@ -38,7 +40,7 @@ def test_a_failed_write_leaves_the_old_file():
 @pytest.mark.parametrize("files_that_fit", [0, 2, 6])
 def test_a_disk_that_fills_while_a_run_replaces_another_leaves_the_earlier(memtrial, run, monkeypatch, files_that_fit):
     def contents():
-        return {path.name: path.read_bytes() for path in run.iterdir()}
+        return {path.name: path.read_bytes() for path in run.iterdir() if path.is_file()}
 
     def fsync(descriptor):
         if any(os.path.samestat(os.fstat(descriptor), path.stat()) for path in run.iterdir()):
@@ -134,3 +136,37 @@ def test_export_refuses_bad_usage(memtrial, run):
     memtrial("export", ".", "--format", "csv", "--out", "x").refused("not a run folder")
     memtrial("export", run, "--format", "csv", "--out", run / "SHA256SUMS").refused("part of the run")
     assert sums(run) == before
+
+
+def kept_in(result):
+    return [Path(line.rpartition(" in ")[2]) for line in result.err.splitlines() if "is kept in" in line]
+
+
+def test_a_run_that_another_replaces_is_kept_where_no_table_finds_it(memtrial, run, paid, provider):
+    before = sums(run)
+    provider.script = lambda call: error(402, None)
+    (kept,) = kept_in(memtrial("run", *paid, "trial=1", "out=a"))
+    assert sums(kept) == before
+    provider.script = lambda call: None
+    assert kept_in(memtrial("run", *paid, "trial=1", "out=a").ok()) == [], "it only finishes that run"
+    assert kept_in(memtrial("run", *paid, "trial=1", "out=a").ok()) == []
+    finished = sums(run)
+    (second,) = kept_in(memtrial("import", save(zep()), "--no-dataset", "--out", "a").ok())
+    assert (sums(kept), sums(second)) == (before, finished)
+    assert [found.path for found in find_runs([Path()])] == [run]
+    memtrial("verify", kept).ok()
+
+
+def test_a_second_sweep_sets_aside_the_jobs_of_the_first(memtrial):
+    sweep = ["run", "-m", "dataset.limit=5", "out=s"]
+    memtrial(*sweep, "system=bm25,none").ok()
+    memtrial("run", "dataset.limit=5", "out=s/mine").ok()
+    before = sums("s/system=none")
+    (kept,) = kept_in(memtrial(*sweep, "system=bm25,recent").ok())
+    assert [run.label for run in find_runs([Path("s")])] == ["mine", "system=bm25", "system=recent"]
+    assert sums(kept) == before
+
+
+def test_tables_find_the_runs_that_rejudging_wrote(memtrial, run):
+    memtrial("audit", run, "--rejudge", "judge=lexical,locomo_f1", "--out", "judged").ok()
+    assert memtrial("tables", "judged", "--out", "t").ok().out.count("judge=") == 2

@@ -28,6 +28,14 @@ def test_it_finds_by_meaning_what_keywords_miss_and_embeds_nothing_twice(memtria
     assert sums("a") == sums("b")
 
 
+def test_a_fact_is_found_wherever_it_stands_in_a_long_turn(memtrial):
+    filler = " ".join(f"The {n}th meeting about the quarterly budget ran late." for n in range(150))
+    turns = [f"{filler} My cat is called Mochi.", "We had soup.", "The dog next door barks.", filler]
+    question = {"question": "What is the cat called?", "answer": "Mochi", "category": 4, "evidence": ["D1:1"]}
+    memtrial("run", *locomo_file(conversation(question, turns=turns)), "system=dense", "system.top_k=1", "out=a").ok()
+    assert metrics("a")["evidence_recall"]["score"] == 1
+
+
 def test_the_runtimes_telemetry_is_off_before_it_is_imported():
     os.environ.pop("ORT_DISABLE_TELEMETRY", None)
     stop_at_the_import = """
@@ -62,6 +70,8 @@ def test_the_baselines_rebuild_to_what_is_committed_and_would_on_another_process
 
     for episode in run.dataset.episodes():
         for weight in (0, 0.5):
-            here, there = (vectors.search(episode.history, embed, 10, weight) for embed in (exact, noisy))
+            here, there = (
+                vectors.search(episode.history, embed, lambda text: [text], 10, weight) for embed in (exact, noisy)
+            )
             for question in episode.questions:
                 assert [p.text for p in here(question.text)] == [p.text for p in there(question.text)]

@@ -17,12 +17,14 @@ class Spend:
     calls: int | None = 0
     tokens: int | None = 0
     dollars: float | None = 0.0
+    at_least: bool = False  # in some phase no call was seen, though the system may have made some elsewhere
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(
             None if self.calls is None or other.calls is None else self.calls + other.calls,
             None if self.tokens is None or other.tokens is None else self.tokens + other.tokens,
             None if self.dollars is None or other.dollars is None else self.dollars + other.dollars,
+            self.at_least or other.at_least,
         )
 
 
@@ -53,11 +55,11 @@ def answering(run: RunFolder) -> Spend:
 def own_calls(run: RunFolder, phase: str) -> Spend:
     """Return what the system itself spent in a phase, "ingest" or "query"."""
     system = run.config.answering.system
-    if system.target and not system.method:  # it runs inside memtrial, and calls nothing
-        return Spend()
+    built_in = system.target and not system.method  # its model may still make calls of its own
     if run.metrics.system_tokens is None:
-        return NOT_MEASURED
-    counts = run.metrics.system_tokens[phase].items()
+        return Spend() if built_in else NOT_MEASURED
+    if not (counts := run.metrics.system_tokens[phase].items()):
+        return Spend(at_least=not built_in and not system.is_sealed)
     return sum((_priced(run, model, c.calls, c.prompt_tokens, c.completion_tokens) for model, c in counts), Spend())
 
 

@@ -13,7 +13,10 @@ def system_tokens(run: RunFolder) -> dict[str, dict[str, ModelTokens]] | None:
 
     An episode lacks counts if its calls bypassed the router, or if its outputs were cached before counts were kept.
     """
-    if not run.config.answering.system.method or not (run.path / CONTEXTS).is_file():
+    if not run.config.answering.system.method:  # a built-in system calls nothing, but a user's model may
+        made = [answer.query_tokens for answer in run.answers if answer.query_tokens]
+        return {"ingest": {}, "query": _total(made)} if made else None
+    if not (run.path / CONTEXTS).is_file():
         return None
     ingests = {line["episode"]: counts for line in run.context_lines() if (counts := line.get("ingest_tokens"))}
     counted = {*ingests, *(answer.episode for answer in run.answers if answer.query_tokens)}

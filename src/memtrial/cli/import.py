@@ -35,6 +35,7 @@ def command(
     model: Annotated[str | None, Option(metavar="NAME", help="The run's model, if you know it.")] = None,
     prompt: Annotated[str | None, Option(metavar="NAME", help="The run's prompt, if you know it.")] = None,
     judge_model: Annotated[str | None, Option(metavar="NAME", help="The run's judge model, if you know it.")] = None,
+    run_by: Annotated[str | None, Option(metavar="NAME", help="Who ran it, such as a rival of its vendor.")] = None,
     layout: Annotated[str | None, Option(metavar="NAME", help="A file of conf/layout, if none is recognised.")] = None,
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet to read, in a workbook.")] = None,
     save_layout: Annotated[str | None, Option(metavar="NAME", help="Save the mapping in conf/layout.")] = None,
@@ -57,12 +58,14 @@ def command(
     named = {"system": system, "model": model, "prompt": prompt}
     settings = {group: {"name": name} for group, name in named.items() if name}
     settings |= {"judge": {"model": judge_model}} if judge_model else {}
-    options = ImportOptions(dataset, not no_dataset, claims=list(map(_parse_claim, claims)), settings=settings)
+    options = ImportOptions(
+        dataset, not no_dataset, claims=list(map(_parse_claim, claims)), settings=settings, run_by=run_by
+    )
     saved = layouts.OWN_LAYOUTS / f"{save_layout}.yaml"
     if save_layout and (saved.exists() or saved.parent != layouts.OWN_LAYOUTS):
         raise UsageError(f"--save-layout takes a name that is not in {layouts.OWN_LAYOUTS} yet, not {save_layout!r}.")
     flags = {**named, "judge-model": judge_model, "cutoff": cutoff, "sheet": sheet}
-    flags |= {"save-layout": save_layout, "out": str(out)}
+    flags |= {"run-by": run_by, "save-layout": save_layout, "out": str(out)}
     again = ["memtrial", "import", *words, *(["--no-dataset"] if no_dataset else [])]
     again += [word for claim in claims for word in ("--claim", claim)]
     again += [word for flag, value in flags.items() if value for word in (f"--{flag}", value)]
@@ -72,7 +75,7 @@ def command(
         print_result(f"The layout is not a known one. It was read as:\n  {mapping}\n")
     for folder, files in runs.items():
         joined, run = import_run(files, folder, options), RunFolder(folder)
-        terminal.tell(output.headline(run, list(dict.fromkeys(name for file in files for name in file.unread))))
+        terminal.tell(output.headline(run))
         if output.import_record(run).claims:
             terminal.show(output.claims(run))
         terminal.show(output.rows(run, joined.faults))

@@ -13,7 +13,7 @@ from memtrial.errors import UsageError
 from memtrial.io.json_rows import json_rows
 from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, row_errors
-from memtrial.parts import Count
+from memtrial.parts import Count, is_unset
 from memtrial.records import Episode, History, Question, Turn
 
 _QUESTIONS = "probing_questions/probing_questions.json"
@@ -44,8 +44,8 @@ _ABILITIES = TypeAdapter(dict[str, list[_Question]])
 
 
 class Beam(Dataset):
-    size: Literal["100K", "500K"] = Field("100K", exclude=True)  # the hash records these two
-    conversations: Count | None = Field(None, exclude=True)
+    size: Literal["100K", "500K"] = Field("100K", exclude_if=lambda size: size == "100K")  # as in every release
+    conversations: Count | None = Field(None, exclude_if=is_unset)
     url: str = Field(exclude=True)
     hashes: dict[str, str] = Field(exclude=True)  # by path, each chat before its questions
 

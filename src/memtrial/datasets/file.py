@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, AliasChoices, Field, TypeAdapter, field_validator
 
 from memtrial.analysis.lexical import contains
 from memtrial.datasets.histories import Documents, Session, chat, with_date
+from memtrial.errors import UsageError
+from memtrial.io.csv_cells import guessed_encoding
 from memtrial.io.dates import parse_date
 from memtrial.io.files import sha256_of_text
-from memtrial.io.rows import Row, list_in_cell, row_errors
+from memtrial.io.rows import Row, composed, list_in_cell, row_errors
 from memtrial.io.table_rows import table_rows
 from memtrial.records import Episode, History, Question, Turn
 
@@ -38,6 +40,11 @@ class Message(Row, frozen=True):
     role: str = Field(validation_alias=AliasChoices("role", "speaker"))
     content: str = Field(validation_alias=AliasChoices("content", "text"))
     date: str | None = Field(None, validation_alias=AliasChoices("date", "timestamp"))
+
+    @field_validator("role")
+    @classmethod
+    def _one_spelling(cls, role: str) -> str:
+        return composed(role)
 
     @field_validator("content", mode="before")
     @classmethod
@@ -79,7 +86,8 @@ class OwnFile(Documents):
         """Return the settings, without the newer ones unless they are set, so that earlier runs keep their hashes."""
         record = {key: value for key, value in super().record().items() if key != "encoding" or value}
         record["columns"] = {name: given for name, given in self.columns.items() if name != "must_not_say" or given}
-        return record
+        guessed = guessed_encoding(self.file) if self.path and not self.encoding else None
+        return record | ({"encoding": guessed} if guessed else {})
 
     def read(self) -> Iterator[Episode]:
         for group in self._groups():
@@ -96,6 +104,8 @@ class OwnFile(Documents):
         headings = {name: headings_of(name, self.columns.get(name), _OTHER_HEADINGS) for name in get_args(Column)}
         groups: dict[tuple[str, Context], _Group] = {}
         rows_by_id: dict[str, int] = {}
+        if _may_be_too_long(self) and (past := next(islice(self.rows(headings), MOST_ROWS, None), None)):
+            raise UsageError(f"{self.file}, row {past[0]}: a file may have at most {MOST_ROWS:,} questions. Split it.")
         for count, (number, row) in enumerate(self.rows(headings), 1):
             with row_errors(self.file, number):
                 if count > MOST_ROWS:
@@ -103,12 +113,12 @@ class OwnFile(Documents):
                 question = _question(row, default_id=f"q{count}")
                 if (earlier := rows_by_id.setdefault(question.id, number)) != number:
                     raise ValueError(f"the id {question.id!r} is already that of row {earlier}")
-                name, context = cell_text(row.get("episode"), "episode"), _context(row["context"])
-                key = (name, "" if name else context)
+                name, context = composed(cell_text(row.get("episode"), "episode")), _context(row["context"])
+                key = (name, "" if name else _spelled_alike(context))
                 group = groups.setdefault(key, _Group(name, context, number))
                 if not group.context:
                     raise ValueError("the context is empty; it may be only where an earlier row has the same episode")
-                if context and context != group.context:
+                if context and context != group.context and _spelled_alike(context) != _spelled_alike(group.context):
                     raise ValueError(f"the episode {name!r} has another context in row {group.row}")
                 group.questions.append(question)
         taken = {group.id for group in groups.values()}
@@ -116,6 +126,23 @@ class OwnFile(Documents):
         for group in groups.values():
             group.id = group.id or next(free)
         return list(groups.values())
+
+
+def _may_be_too_long(dataset: OwnFile) -> bool:
+    """Tell whether the file has so many lines or objects that its rows are worth counting before they are checked."""
+    if not dataset.path or not dataset.file.is_file():
+        return False
+    with dataset.file.open("rb") as file:
+        blocks = iter(lambda: file.read(2**22), b"")
+        return sum(max(map(block.count, (b"\n", b"\r", b"{"))) for block in blocks) > MOST_ROWS
+
+
+def _spelled_alike(context: Context) -> Context:
+    if isinstance(context, str):
+        return composed(context)
+    return tuple(
+        m if (text := composed(m.content)) == m.content else m.model_copy(update={"content": text}) for m in context
+    )
 
 
 def headings_of(column: str, given: str | None, others: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
@@ -131,7 +158,7 @@ def _question(row: dict[str, Any], default_id: str) -> Question:
     if all(any(contains(gold, phrase) for phrase in banned) for gold in golds):
         raise ValueError("the answer contains its own must_not_say, so no reply could score")
     grading = {"must_not_say": list(banned)} if banned else {}
-    category = category or "uncategorized"
+    category = composed(category) or "uncategorized"
     return Question(id or default_id, text, golds, category, (), with_date(text, date), grading, date or None)
 
 

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import TypeAdapter
+from pydantic import AfterValidator, TypeAdapter
 
 from memtrial.datasets.base import Dataset
 from memtrial.datasets.histories import session_time
 from memtrial.io.json_rows import json_rows
-from memtrial.io.rows import Row, Text, lower_keys, row_errors
+from memtrial.io.rows import Row, Text, composed, lower_keys, row_errors
 from memtrial.protocols.locomo import CATEGORIES
 from memtrial.records import Episode, History, Passage, Question, Turn
 
@@ -21,7 +21,7 @@ _ABSTENTIONS = ("Not mentioned", "No information available")
 
 
 class _Turn(Row):
-    speaker: str
+    speaker: Annotated[str, AfterValidator(composed)]
     text: str
     dia_id: str | None = None
     img_url: Any = None

@@ -35,7 +35,7 @@ class _Row(Row):
 
 
 class LongMemEval(Dataset):
-    variant: Literal["s", "m", "oracle"] = Field("s", exclude=True)  # the hash records it
+    variant: Literal["s", "m", "oracle"] = Field("s", exclude_if=lambda name: name == "s")  # as in every release
     upstream: dict[str, Pin] = Field(exclude=True)
 
     @field_validator("variant", mode="before")

@@ -3,7 +3,7 @@
 import gzip
 import re
 import shlex
-import zipfile
+import sys
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,10 +18,19 @@ from memtrial.importing.dataset_lookup import BenchmarksAtHand
 from memtrial.importing.layouts import Layout
 from memtrial.importing.rows import Document
 from memtrial.io.console import say
+from memtrial.io.csv_cells import guessed_encoding
 from memtrial.io.file_kinds import kind_of
 from memtrial.io.files import read_text, scratch_folder, sha256_of, write_text
 from memtrial.io.json_rows import json_rows
 from memtrial.io.table_rows import table_header, table_rows
+
+if sys.version_info >= (3, 14):
+    import zipfile
+
+    from compression import zstd
+else:  # for Zstandard, which is Inspect's default
+    from backports import zstd
+    from backports.zstd import zipfile
 
 LARGEST_FILE = 2**30
 # Python writes NaN and Infinity, which JSON lacks. A string that never ends is taken whole, to keep this linear.
@@ -49,7 +58,7 @@ class Reader:
                 document = _document(plain, str(path), self.mapping, self.sheet)
             except UsageError as error:
                 raise UsageError(str(error).replace(str(plain), str(path))) from None
-            sha256 = sha256_of(plain)
+            sha256, guess = sha256_of(plain), guessed_encoding(plain)
         try:
             self.used.append(layout := self._layout(document))
             results = layout.read(document)
@@ -57,7 +66,8 @@ class Reader:
             raise UsageError(f"{path}: an expression of the layout or mapping fails. {error}") from None
         if not results:
             raise UsageError(f"{path} has no rows.")
-        return [replace(result, sha256=sha256) for result in results]
+        notes = [f"The file is not UTF-8, and was read as {guess}."] if guess else []
+        return [replace(result, sha256=sha256, notes=result.notes + notes) for result in results]
 
     def _layout(self, document: Document) -> Layout:
         if not document.values:
@@ -95,7 +105,7 @@ def _document(path: Path, file: str, mapping: Mapping[str, str], sheet: str | No
     kind = None if sheet else kind_of(path)
     if kind == "json":
         return Document(file, _json_values(path))
-    if kind == "zip" and (log := _inspect_log(path)):
+    if kind == "zip" and zipfile.is_zipfile(path) and (log := _inspect_log(path)):
         return Document(file, [log])
     numbered = _table(path, mapping, sheet)
     return Document(file, [row for _, row in numbered], {id(row): number for number, row in numbered})
@@ -109,15 +119,15 @@ def _table(path: Path, mapping: Mapping[str, str], sheet: str | None) -> list[tu
     if twice := [name for name in likely if header.count(name) > 1]:
         raise UsageError(f"{path} needs exactly one column called {twice[0]}. Its fields are: {', '.join(header)}.")
     only_columns = layouts.is_complete(mapping) and set(wanted) <= set(header)
-    kept = [name for name in header if name in (*wanted, header[0]) or not only_columns]  # the first may say Total
+    kept = [
+        name for name in header if name in (*wanted, "error", header[0]) or not only_columns
+    ]  # the first may say Total
     columns = {name: (name,) for name in kept if header.count(name) == 1}
     return list(table_rows(path, columns, sheet, required=tuple(columns)))
 
 
 def _inspect_log(path: Path) -> dict[str, Any] | None:
     """Read Inspect's .eval, a zip of a header and a file per sample, as its .json would be."""
-    if not zipfile.is_zipfile(path):
-        return None
     try:
         with zipfile.ZipFile(path) as log, scratch_folder() as scratch:
             names = set(log.namelist())
@@ -132,7 +142,15 @@ def _inspect_log(path: Path) -> dict[str, Any] | None:
         header, *samples = values
         samples.sort(key=lambda sample: (sample["epoch"], str(sample["id"]).zfill(20)))
         return {**header, "samples": samples}
-    except (NotImplementedError, zipfile.BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+    except (
+        NotImplementedError,
+        zipfile.BadZipFile,
+        zlib.error,
+        zstd.ZstdError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise UsageError(f"{path} cannot be unpacked ({error}). Try `inspect log convert --to json`.") from None
 
 
@@ -152,12 +170,11 @@ def _json_values(path: Path) -> list[Any]:
 
 
 def _rows(path: Path) -> list[Any]:
-    return [_without_context(row) for row in json_rows(path) if row is not None]
-
-
-def _without_context(row: Any) -> Any:
-    """Drop a row's context, since answer_results.json repeats the whole conversation in every row."""
-    return {k: v for k, v in row.items() if k != "formatted_context"} if isinstance(row, dict) else row
+    """Read the rows without `formatted_context`, in which answer_results.json repeats the whole conversation."""
+    rows = (row for row in json_rows(path) if row is not None)
+    return [
+        {k: v for k, v in row.items() if k != "formatted_context"} if isinstance(row, dict) else row for row in rows
+    ]
 
 
 def _too_large(path: Path) -> UsageError:

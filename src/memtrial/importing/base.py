@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
-from memtrial.io.rows import list_in_cell, row_errors
+from memtrial.io.rows import composed, list_in_cell, row_errors
 from memtrial.records import OK, Answer
 from memtrial.results.claims import Claim
 
@@ -20,9 +20,9 @@ _PASSES, _FAILS = (
 _NO_VERDICT = ("", "none", "null", "nan", "n/a", "error")
 _FAILED_CALL = "Error: Failed to generate answer"  # what the published LoCoMo script stores as the answer
 _GRADES = {"C": 1, "I": 0, "P": 0.5}  # Inspect's: correct, incorrect and partial
-VERDICT_NAMES = {
-    *("score", "grade", "label", "verdict", "correct", "is_correct", "judgment", "llm_score", "autoeval_label")
-}
+_VERDICT = re.compile(
+    r"(llm|judge|autoeval|is)?(verdict|judge?ments?|grade|score|label|correct|pass(ed)?|votes)|eval(uation)?result"
+)
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class ResultFile:
     claims: list[Claim] = field(default_factory=list)
     stated_questions: int | None = None
     cutoff: str | None = None  # its name, in a file that can hold several runs
+    trial: int | None = None
     notes: list[str] = field(default_factory=list)
     header: dict[str, Any] = field(default_factory=dict)  # as written, for a study that needs more of it
     sha256: str = ""
     whole_episodes: bool = False  # it is meant to cover only the episodes that it has rows of
-    unread: list[str] = field(default_factory=list)  # fields of yes and no values, where no verdict was read
 
     @property
     def repeats(self) -> int:
@@ -85,13 +85,21 @@ def read_votes(value: Any) -> tuple[float | None, ...]:
     return tuple(read_verdict(_GRADES.get(str(vote), vote)) for vote in votes)
 
 
-def is_yes_or_no(values: Iterable[Any]) -> bool:
-    """Tell whether a field holds passes and fails, and nothing else."""
+def is_verdict_name(name: str) -> bool:
+    """Tell whether a field's whole name is a plain word for a verdict, as is_wrong, success and top_score are not."""
+    return bool(_VERDICT.fullmatch(re.sub(r"[\W_]", "", name)))
+
+
+def is_error(value: Any) -> bool:
+    return bool(value) and str(value).strip().lower() not in ("", "none", "null", "nan", "false", "no", "0")
+
+
+def are_verdicts(values: Iterable[Any]) -> bool:
+    """Tell whether a field holds verdicts, and nothing else."""
     try:
-        votes = {vote for value in values for vote in read_votes(value)} - {None}
+        return bool({vote for value in values for vote in read_votes(value)} - {None})
     except ValueError:
         return False
-    return bool(votes) and votes <= {0, 1}
 
 
 def _text(value: Any) -> str | None:
@@ -117,6 +125,7 @@ class Cells(BaseModel):
 
     prediction: _Text = ""  # where the layout has none
     verdict: Annotated[tuple[float | None, ...], BeforeValidator(read_votes)] = ()
+    wrong: Annotated[tuple[float | None, ...], BeforeValidator(read_votes)] = ()  # the verdict, turned round
     id: _Text = None
     question: _Text = None
     gold: _Texts = ()
@@ -132,16 +141,18 @@ class Cells(BaseModel):
         """Make the row. A stored verdict stands, even where the answer was lost."""
         if self.id is None and self.question is None:
             raise ValueError("has neither an id nor a question; if it is a row of totals, delete it")
-        said = self.prediction
-        known = self.model_dump(exclude={"prediction", "verdict", "gold", "context", "error"}, exclude_none=True)
+        said, votes = self.prediction, self.verdict or tuple(None if v is None else 1 - v for v in self.wrong)
+        known = self.model_dump(
+            exclude={"prediction", "verdict", "wrong", "gold", "context", "error"}, exclude_none=True
+        )
         for name in known.keys() & {"id", "episode", "category"}:  # pandas writes 7 as 7.0 in a column with a gap
-            known[name] = re.sub(r"^(\d+)\.0+$", r"\1", known[name].strip())
+            known[name] = re.sub(r"^(\d+)\.0+$", r"\1", composed(known[name].strip()))
         blank: dict[str, Any] = {"id": "", "episode": "all", "category": "uncategorized", "question": ""}
-        errored = bool(self.error) or said in (None, _FAILED_CALL)
-        lost = errored and said in (None, "", _FAILED_CALL) and all(verdict is None for verdict in self.verdict)
+        errored = is_error(self.error) or said in (None, _FAILED_CALL)
+        lost = errored and said in (None, "", _FAILED_CALL) and all(verdict is None for verdict in votes)
         status = "error" if lost else OK
         answer = Answer(**blank | known, golds=self.gold, answer=None if lost else said or "", status=status)
-        return Line(answer, self.verdict, errored, self.context)
+        return Line(answer, votes, errored, self.context)
 
 
 def at_row(file: str, row: int | str) -> AbstractContextManager[None]:

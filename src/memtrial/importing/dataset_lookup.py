@@ -84,12 +84,12 @@ def source_of(
         warn(str(error))
         return _without(bare, rows, "The dataset is not at hand")
     if not typed and not mostly_found(rows, questions, benchmark):
-        return _without(
-            bare | {"full_size": None},
-            rows,
-            f"Most rows are not questions of {name} (give theirs with dataset.path=FILE)",
-        )
-    stands_in = scope.stand_in is not None and f"dataset.{scope.stand_in}" not in options
+        reason = f"Most rows are not questions of {name} (give theirs with dataset.path=FILE)"
+        return _without(bare | {"full_size": None}, rows, reason)
+    record = {"name": dataset.name, **dataset.record()}
+    if scope.stand_in and f"dataset.{scope.stand_in}" not in options:  # which histories the system read is not known
+        record["questions_from"] = record.pop("sha256")
+        del record[scope.stand_in]
     if all(file.whole_episodes for file in files):
         ids = {line.answer.id for _, line in rows}
         episodes = {question.episode for question in questions if question.id in ids}
@@ -98,19 +98,12 @@ def source_of(
     if benchmark.with_left_out and any(normalized(line.answer.question) not in scored for _, line in rows):
         every = _compose(name, scope.options | benchmark.with_left_out, options).questions()
         left_out = frozenset(normalized(q.question) for q in every if q.category == benchmark.left_out) - scored
-    return Source(_record(dataset, stands_in) | extent, questions, left_out=left_out)
+    return Source(record | extent, questions, left_out=left_out)
 
 
 def _compose(name: str, implied: Mapping[str, Any], typed: Mapping[str, str]) -> Dataset:
     options = {"dataset": name} | {f"dataset.{option}": value for option, value in implied.items()} | dict(typed)
     return Composer().run(from_arguments([f"{key}={value}" for key, value in options.items()], sweep=False)).dataset
-
-
-def _record(dataset: Dataset, stands_in: bool) -> dict[str, Any]:
-    record = {"name": dataset.name, **dataset.record()}
-    if stands_in:  # which histories the system read is not known
-        record["questions_from"] = record.pop("sha256")
-    return record
 
 
 def _without(record: dict[str, Any], rows: Sequence[tuple[int, Line]], reason: str) -> Source:

@@ -55,7 +55,9 @@ def join(
     if questions is None:
         rows = with_distinct_ids(rows)
         kept = [line.answer for (_, line), out in zip(rows, apart, strict=True) if not out]
-        questions = _by_episode(list({answer.id: answer for answer in kept[::-1]}.values())[::-1], kept)
+        firsts = {answer.id: answer for answer in reversed(kept)}
+        order = {episode: at for at, episode in enumerate(dict.fromkeys(answer.episode for answer in kept))}
+        questions = sorted((a for a in kept if firsts[a.id] is a), key=lambda question: order[question.episode])
         position = {question.id: index for index, question in enumerate(questions)}
         places = [position.get(line.answer.id) for _, line in rows]
     else:
@@ -69,6 +71,9 @@ def join(
             joined.faults["unknown"].append(line.answer.id)
         else:
             by_place[place].append((file, line))
+    for place, same in by_place.items():  # a file that was resumed holds a failure, and then the row that succeeded
+        if any(not line.errored and line.judged >= any(other.judged for _, other in same) for _, line in same):
+            by_place[place] = [row for row in same if not row[1].errored]
     _refuse_two_runs(list(by_place.values()))
     judged = any(line.judged for _, line in rows)
     for place, question in enumerate(questions):
@@ -91,9 +96,7 @@ def _add(joined: JoinedRows, question: Answer, rows: list[tuple[int, Line]], jud
     companions = {n: other for n, other in companions.items() if other.answer.answer == given.answer}
     joined.faults["duplicate"] += [question.id] * (len(rows) - 1 - len(companions))
     counted = next((other.answer for other in companions.values() if other.answer.prompt_tokens), given)
-    if (given.question and normalized(given.question) != normalized(question.question)) or not same_gold(
-        given, question
-    ):
+    if normalized(given.question) not in ("", normalized(question.question)) or not same_gold(given, question):
         joined.faults["altered"].append(question.id)
     verdicts = line.verdicts + (None,) * (joined.repeats - len(line.verdicts))
     if line.errored or (judged and None in verdicts):
@@ -116,11 +119,6 @@ def _refuse_two_runs(by_question: list[list[tuple[int, Line]]]) -> None:
         )
 
 
-def _by_episode(questions: list[Answer], order: Sequence[Answer]) -> list[Answer]:
-    first = {episode: at for at, episode in enumerate(dict.fromkeys(answer.episode for answer in order))}
-    return sorted(questions, key=lambda question: first[question.episode])
-
-
 def rows_of(files: Sequence[ResultFile]) -> list[tuple[int, Line]]:
     """Return each row with the number of its file, an id, and the name of its category."""
     return [(number, line) for number, file in enumerate(files) for line in _named(file)]
@@ -132,8 +130,8 @@ def _named(file: ResultFile) -> Iterator[Line]:
         answer = line.answer
         if not answer.id:
             id = _id_from_text(answer)
-            uses[id] += 1
-            answer = replace(answer, id=id if uses[id] == 1 else f"{id}#{uses[id]}")
+            answer = replace(answer, id=f"{id}#{uses[id] + 1}" if uses[id] else id)
+            uses[id] += not line.errored  # the next row of this question is its second try
         yield replace(line, answer=benchmark.labelled(answer))
 
 

@@ -1,6 +1,7 @@
 """Layouts: how a kind of result file is recognised, where its rows are, and which field is which."""
 
 import re
+import shlex
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -10,9 +11,10 @@ import jmespath
 from pydantic import Field, ValidationError, field_validator
 
 from memtrial.errors import UsageError
-from memtrial.importing.base import VERDICT_NAMES, Cells, Line, ResultFile, at_row, is_yes_or_no
+from memtrial.importing.base import Cells, Line, ResultFile, are_verdicts, at_row, is_verdict_name
 from memtrial.importing.rows import Document, Rows
 from memtrial.importing.special_cases import SPECIAL_CASES
+from memtrial.io.console import warn
 from memtrial.io.expressions import Evaluator
 from memtrial.io.files import read_yaml, write_text, yaml_text
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
@@ -96,15 +98,18 @@ class Layout(Options):
             return False
         seen = rows.columns.keys()
         # Verdicts under a name that the layout lacks must not be dropped.
-        renamed = seen.isdisjoint(_names_in(self.fields.get("verdict", ""))) and not seen.isdisjoint(VERDICT_NAMES)
+        renamed = seen.isdisjoint(_names_in(self.fields.get("verdict", ""))) and any(map(is_verdict_name, seen))
         present = all(name.lower() in seen for name in self.has) and seen.isdisjoint(map(str.lower, self.lacks))
         present &= bool(self.has) or all(gives_values(document, rows, text) for text in self.fields.values())
         return present and not (renamed and self.name != TABLE) and bool(holds)
 
     def with_mapping(self, mapping: Mapping[str, str]) -> "Layout":
-        fields = self.fields | {name: value for name, value in mapping.items() if name != "rows"}
+        fields = {name: text for name, text in self.fields.items() if name != "verdict" or "wrong" not in mapping}
+        fields |= {name: value for name, value in mapping.items() if name != "rows"}
         # What a header says is of all its rows and of its own verdicts.
-        stale = {"claims": [], "notes": [], "questions": "`null`"} if mapping.keys() & {"rows", "verdict"} else {}
+        stale = (
+            {"claims": [], "notes": [], "questions": "`null`"} if mapping.keys() & {"rows", "verdict", "wrong"} else {}
+        )
         return self.model_copy(update={"rows": mapping.get("rows", self.rows), "fields": fields, **stale})
 
     def read(self, document: Document) -> list[ResultFile]:
@@ -119,13 +124,17 @@ class Layout(Options):
         order = list(range(len(rows.records)))
         if self.keys:
             order.sort(key=lambda at: int(re.sub(r"\D", "", rows.records[at].group or "") or 0))
-        return [
+        results = (
             self._run(document, rows, [at for at in order if isinstance(named[at], list) or run in names[at]], run)
             for run in dict.fromkeys(run for runs in names for run in runs)
-        ]
+        )
+        special = SPECIAL_CASES.get(self.name, lambda result, _: [result])
+        return [each for result in results for each in special(result, document)]
 
     def _run(self, document: Document, rows: Rows, chosen: list[int], run: str | None) -> ResultFile:
         columns = {name: column(document, rows, text, run) for name, text in self.fields.items() if name != "run"}
+        if "error" in rows.columns:
+            columns.setdefault("error", rows.columns["error"])
         if len(rows.groups) > 1:
             columns.setdefault("episode", [record.group for record in rows.records])
         lines = []
@@ -138,10 +147,9 @@ class Layout(Options):
             result.notes.append(f"Left out as totals: row {', '.join(map(str, rows.totals))}.")
         if "prediction" not in columns:
             result.notes.append("No predictions were read, so the verdicts cannot be checked or made again.")
-        if not result.repeats:
-            read = {name for text in self.fields.values() for name in _names_in(text)}
-            result.unread = [name for name, values in rows.columns.items() if name not in read and is_yes_or_no(values)]
-        return SPECIAL_CASES[self.name](result, document) if self.name in SPECIAL_CASES else result
+        if not result.repeats and (choice := unread_verdicts(rows, self.fields)):
+            warn(f"no verdict was read from {document.file}. To take one, {choice}.")
+        return result
 
     def _line(self, values: dict[str, Any]) -> Line:
         try:
@@ -171,6 +179,7 @@ class Layout(Options):
             [claim for entry in self.claims for claim in entry.read(document, run)],
             _Figures.model_validate({"total": document.search(self.questions, run)}).total,
             run,
+            None,
             [str(note) for text in self.notes if (note := document.search(text, run))],
             lower_keys(root) if isinstance(root := document.search("@"), dict) else {},
             whole_episodes=self.whole_episodes,
@@ -181,8 +190,16 @@ def _names_in(expression: str) -> set[str]:
     return {expression.lower(), *re.findall(r"[\w.]+", expression.lower())}
 
 
+def unread_verdicts(rows: Rows, mapping: Mapping[str, str]) -> str:
+    """Say how to map each field that could be the verdict by its values, or return "" if there is none."""
+    read = {"error", *(name for text in mapping.values() for name in _names_in(text))}
+    names = (name for name, values in rows.columns.items() if name not in read and are_verdicts(values))
+    flags = " or ".join(shlex.join(["--map", f"verdict={name}"]) for name in names)
+    return flags and f"add {flags}, or --map wrong=FIELD where yes means a wrong answer"
+
+
 def is_complete(mapping: Mapping[str, str]) -> bool:
-    return bool(mapping.keys() & {"id", "question"} and mapping.keys() & {"prediction", "verdict"})
+    return bool(mapping.keys() & {"id", "question"} and mapping.keys() & {"prediction", "verdict", "wrong"})
 
 
 def column(document: Document, rows: Rows, text: str, run: str | None = None) -> list[Any]:

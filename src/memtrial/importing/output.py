@@ -1,6 +1,5 @@
 """Prints what an import found: a sentence, then the claims and the rows."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from memtrial.analysis.claims import MEASURES
@@ -29,19 +28,12 @@ def import_record(run: RunFolder) -> ImportRecord:
     return run.config.imported
 
 
-def headline(run: RunFolder, unread: Sequence[str] = ()) -> str:
-    """Sum up an import. `unread` are the fields of yes and no values in a file from which no verdict was read."""
+def headline(run: RunFolder) -> str:
     metrics, imported = run.metrics, import_record(run)
     held = questions_held(run)
     extent = counted(held, "question")
     if missing := imported.rows["missing"]:
         extent = f"a subset, {held:,} of {held + missing:,} questions"
-    if metrics.score is None and unread:
-        return (
-            f"{run.label} has answers for {extent}. Yes and no values in {' and '.join(unread)} were not read. "
-            f"If they are the verdicts, add --map {shlex.quote(f'verdict={unread[0]}')}. "
-            f"To judge the answers instead: {judging_command(run)}"
-        )
     if metrics.score is None:
         return f"{run.label} has answers and no verdicts for {extent}. To judge them: {judging_command(run)}"
     if metrics.scored < held:

@@ -40,43 +40,44 @@ class ImportOptions:
     require_dataset: bool = False
     claims: Sequence[Claim] = ()
     settings: dict[str, dict[str, Any]] = field(default_factory=dict)
+    run_by: str | None = None  # who made the answers
 
 
 def run_folders(files: list[ResultFile], cutoff: str | None, out: Path) -> dict[Path, list[ResultFile]]:
     """Return the files of each run, by the folder to write. Several runs get a subfolder each."""
-    by_cutoff = _by_cutoff(files, cutoff)
-    if len(by_cutoff) == 1:
-        folders = {out: next(iter(by_cutoff.values()))}
-    elif "" in by_cutoff:
+    by_name = _by_name(files, cutoff)
+    if len(by_name) == 1:
+        folders = {out: next(iter(by_name.values()))}
+    elif "" in by_name:
         raise UsageError("These files are not one run: only some have cutoffs. Import each by itself.")
     elif is_run_folder(out):
-        raise UsageError(
-            f"{out} is a run folder, and these are {len(by_cutoff)} runs. Choose another, or one --cutoff."
-        )
+        raise UsageError(f"{out} is a run folder, and these are {len(by_name)} runs. Choose another, or one --cutoff.")
     else:
-        folders = {out / re.sub(r"\W", "_", name)[:100]: same for name, same in by_cutoff.items()}
-    if len(folders) < len(by_cutoff):
-        raise UsageError(f"Two of these runs would share a folder: {', '.join(by_cutoff)}. Choose one with --cutoff.")
+        folders = {
+            out / re.sub(r",trial=\d+$|(\W)", lambda c: "_" if c[1] else c[0], n)[-100:]: by_name[n] for n in by_name
+        }
+    if len(folders) < len(by_name):
+        raise UsageError(f"Two of these runs would share a folder: {', '.join(by_name)}. Choose one with --cutoff.")
     for folder in folders:
         check_destination(folder)
     return folders
 
 
 def one_run(files: list[ResultFile], cutoff: str | None, label: str) -> list[ResultFile]:
-    if len(by_cutoff := _by_cutoff(files, cutoff)) > 1:
-        raise UsageError(f"The files of {label} hold several runs. Choose with cutoff: {' or '.join(by_cutoff)}.")
-    return next(iter(by_cutoff.values()))
+    if len(by_name := _by_name(files, cutoff)) > 1:
+        raise UsageError(f"The files of {label} hold several runs. Choose with cutoff: {' or '.join(by_name)}.")
+    return next(iter(by_name.values()))
 
 
-def _by_cutoff(files: list[ResultFile], cutoff: str | None) -> dict[str, list[ResultFile]]:
-    by_cutoff = defaultdict(list)
+def _by_name(files: list[ResultFile], cutoff: str | None) -> dict[str, list[ResultFile]]:
+    by_name = defaultdict(list)
     for file in files:
-        by_cutoff[file.cutoff or ""].append(file)
-    if not cutoff:
-        return by_cutoff
-    if not (chosen := by_cutoff.get(cutoff) or by_cutoff.get(f"top_{cutoff}")):
-        raise UsageError(f"There is no cutoff {cutoff}. The file has: {', '.join(by_cutoff) or 'none'}.")
-    return {cutoff: chosen}
+        repeated = any(other.cutoff == file.cutoff and other.trial != file.trial for other in files)
+        by_name[f"{file.cutoff},trial={file.trial}" if repeated else file.cutoff or ""].append(file)
+    chosen = {n: same for n, same in by_name.items() if not cutoff or {n, same[0].cutoff} & {cutoff, f"top_{cutoff}"}}
+    if not chosen:
+        raise UsageError(f"There is no cutoff {cutoff}. The file has: {', '.join(by_name) or 'none'}.")
+    return chosen
 
 
 def import_run(files: Sequence[ResultFile], out: Path, given: ImportOptions) -> JoinedRows:
@@ -99,6 +100,7 @@ def import_run(files: Sequence[ResultFile], out: Path, given: ImportOptions) -> 
         "system": {"name": NOT_STATED, **stated.pop("system", {}), "method": "query"},
         "judge": {"name": "as stored", "stated": False, **stated.pop("judge", {}), "repeats": joined.repeats},
         **stated,
+        **({} if files[0].trial is None else {"trial": files[0].trial}),
     }
     imported = _import_record(files, given, source, joined, DatasetRecord.model_validate(dataset))
     with rebuilding(out) as folder:
@@ -134,6 +136,8 @@ def _stated_settings(files: Sequence[ResultFile], given: ImportOptions) -> dict[
         )
     for group, options in given.settings.items():
         settings[group] = settings.get(group, {}) | options
+    if given.run_by:
+        settings.setdefault("system", {})["run_by"] = given.run_by
     return settings
 
 

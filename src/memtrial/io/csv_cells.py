@@ -4,11 +4,13 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
+from memtrial.io.file_kinds import kind_of
 
 LONGEST_CELL = 100_000_000
 _DELIMITERS = ",;\t|"
@@ -21,7 +23,7 @@ _OTHER_ENCODING = "save it as CSV UTF-8 or, for a dataset, name the right one wi
 def csv_cells(path: Path, headings: Iterable[str], encoding: str | None) -> Iterator[list[str]]:
     """Yield each row's cells. `headings` are some that the header may have; they show which line to sniff."""
     csv.field_size_limit(LONGEST_CELL)
-    encoding, rows_read = encoding or _detect_encoding(path), 0
+    encoding, rows_read = encoding or _detect_encoding(path)[0], 0
     try:
         with path.open(encoding=encoding) as text:
             delimiter = _sniff_delimiter(_from_start(text), headings)
@@ -39,8 +41,19 @@ def csv_cells(path: Path, headings: Iterable[str], encoding: str | None) -> Iter
         ) from None
 
 
-def _detect_encoding(path: Path) -> str:
-    """Return the file's encoding, with a warning where that can only be a guess."""
+def guessed_encoding(path: Path) -> str | None:
+    """Return the encoding that a CSV file is read in, if that is only a guess and so must be recorded."""
+    return _detect_encoding(path)[1] if path.is_file() and kind_of(path) == "text" else None
+
+
+def _detect_encoding(path: Path) -> tuple[str, str | None]:
+    status = path.stat()
+    return _detected(path, (path.resolve(), status.st_mtime_ns, status.st_size))
+
+
+@cache
+def _detected(path: Path, version: object) -> tuple[str, str | None]:
+    """Return the file's encoding, and again, with a warning, if that can only be a guess."""
     import chardet
 
     data = path.read_bytes()
@@ -55,7 +68,8 @@ def _detect_encoding(path: Path) -> str:
     if not encoding.lower().startswith("utf") and (first := re.search(rb"[\x80-\xff]", data)):
         example = " ".join(data[max(first.start() - 15, 0) : first.end() + 15].decode(encoding, "ignore").split())
         warn_once(f'{path} is not UTF-8, and was read as {encoding}: "{example}". If that is wrong, {_OTHER_ENCODING}.')
-    return encoding
+        return encoding, encoding
+    return encoding, None
 
 
 def _from_start(text: IO[str]) -> IO[str]:

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -37,6 +38,11 @@ class Row(BaseModel):
         if not isinstance(value, dict):
             raise ValueError(f"should be an object with {', '.join(cls.model_fields)}")
         return lower_keys(value)
+
+
+def composed(name: str) -> str:
+    """Return a name in one spelling, since programs write an accented letter as one character or as two."""
+    return unicodedata.normalize("NFC", name)
 
 
 def lower_keys(mapping: dict[str, Any]) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def _costs(run: RunFolder) -> dict[str, Any]:
     system = ingestion(run) + own_calls(run, "query")
     calls = [model_call(run, answer.prompt_tokens, answer.completion_tokens) for answer in run.answers]
     return {
-        "ingest_tokens": shared(ingestion(run).tokens),
+        "ingest_tokens": None if ingestion(run).at_least else shared(ingestion(run).tokens),
         "tokens": [shared(system.tokens, call.tokens) for call in calls],
         "dollars": [shared(system.dollars, call.dollars) for call in calls],
     }

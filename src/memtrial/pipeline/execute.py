@@ -23,7 +23,7 @@ JUDGE_CHECK = "judge_check"  # the section of usage.json for the first verdict, 
 
 def execute(run: Run, out: Path, budget: Budget, files: ReplyFiles = NO_REPLY_FILES) -> list[Usage]:
     """Take a run through all its stages, into the folder `out`. Returns what each spent."""
-    with rebuilding(out) as folder:
+    with rebuilding(out, keep_earlier=files == NO_REPLY_FILES) as folder:  # under DVC, commits hold the earlier runs
         usages = run_stages(run, folder, ("answer", "judge"), budget, files)
         aggregate(run.settings(), folder)
     return usages

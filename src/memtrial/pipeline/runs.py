@@ -1,6 +1,6 @@
 """Checks and executes one run or a sweep, and says how it ended."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from memtrial.pipeline.execute import execute
 from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles
 from memtrial.pipeline.preflight import announce, preflight
 from memtrial.pipeline.sweep import default_folder, job_folders, launch, swept_labels
-from memtrial.results.run_folder import RunFolder, is_run_folder
+from memtrial.results.run_folder import RunFolder, is_run_folder, set_aside
+from memtrial.results.settings import flat_settings
 
 
 @dataclass
@@ -60,7 +61,19 @@ def run_sweep(composer: Composer, overrides: list[str]) -> Finished:
     for folder in folders:
         if is_run_folder(folder.parent):
             raise UsageError(f"{folder.parent} is a run folder. With -m, out is a parent of run folders.")
-    return run_multirun(composer, overrides, jobs, folders, [NO_REPLY_FILES] * len(jobs))
+    finished = run_multirun(composer, overrides, jobs, folders, [NO_REPLY_FILES] * len(jobs))
+    if finished.written:
+        _set_aside_other_jobs({folder: job.run for job, folder in zip(jobs, folders, strict=True) if job.run.out})
+    return finished
+
+
+def _set_aside_other_jobs(runs: Mapping[Path, Run]) -> None:
+    """Clear a sweep's folder of an earlier sweep's jobs, which are named KEY=VALUE, so that no table mixes the two."""
+    for parent in {folder.parent for folder in runs}:
+        for folder in filter(is_run_folder, sorted(parent.glob("*=*"))):
+            held = flat_settings(RunFolder(folder).config.settings) if folder in runs else None
+            if held is None or held != flat_settings(runs[folder].settings()):  # this sweep's job wrote nothing
+                set_aside(folder)
 
 
 def run_multirun(

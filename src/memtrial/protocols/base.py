@@ -55,6 +55,10 @@ class Benchmark:
         """Tell whether a result file's category is the one that the protocol does not score."""
         return False
 
+    def variant_of(self, dataset: Mapping[str, Any]) -> str | None:
+        """Name the size or split that a run read, from its dataset's recorded settings. None for the whole."""
+        return None
+
     def split_of(self, category: str) -> str | None:
         return None
 

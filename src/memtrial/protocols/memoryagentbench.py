@@ -169,6 +169,9 @@ class MemoryAgentBenchRules(Benchmark):
     name, title, target = "memoryagentbench", "MemoryAgentBench", "memtrial.datasets.memoryagentbench.MemoryAgentBench"
     average, titles = AVERAGE, _TITLES
 
+    def variant_of(self, dataset: Mapping[str, Any]) -> str | None:
+        return None if dataset.get("split") == "all" else dataset.get("split")
+
     def split_of(self, category: str) -> str | None:
         return SUBTASKS[category].split if category in SUBTASKS else None
 

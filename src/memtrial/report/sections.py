@@ -45,6 +45,8 @@ def by_dataset(runs: Sequence[RunFolder]) -> dict[str, list[RunFolder]]:
 def _dataset_name(run: RunFolder, runs: Sequence[RunFolder]) -> str:
     """Name a run's dataset. Users' own files share one name, so those with other categories add their hash."""
     name, dataset = captions.dataset_of(run), run.config.dataset
+    if centric_metrics(run.metrics):  # a system's runs of the splits make one row
+        return dataset.name
     if dataset.synthetic or not dataset.sha256 or benchmark_of(dataset.name, dataset.target).name:
         return name
     kinds: dict[str | None, set[str]] = {}

@@ -118,11 +118,19 @@ class SystemRecord(PartRecord):
     control: Control | None = None
     sees_evidence: bool = False
     cutoff: str | None = None
+    run_by: str | None = None  # who made the answers of an imported file
     of: "AnswerConfig | None" = None  # how the answers were made, in a run that only judges them again
 
     @property
     def answers_itself(self) -> bool:
         return self.method == "query"
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether it is known to call models only through the router, as a user's code or a server is not."""
+        return str(self.target).startswith("memtrial.") and self.settings.keys().isdisjoint(
+            ("options", "command", "url")
+        )
 
     @property
     def role(self) -> Control | None:
@@ -141,6 +149,11 @@ class AnswerConfig(Section):
     provider: ProviderRecord | None = None
     context: dict[str, Any] | None = None
     trial: int | None = None
+
+    @property
+    def by_others(self) -> bool:
+        """Whether they come from someone's file. Every part that memtrial ran has a class."""
+        return not self.system.target or bool(self.model and not self.model.target)
 
 
 class CheckedClaim(StoredModel):

@@ -6,13 +6,14 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from memtrial.errors import UsageError
-from memtrial.io.console import warn
+from memtrial.io.console import say, warn
 from memtrial.io.files import (
     copy_all_or_none,
     read_text,
@@ -37,6 +38,7 @@ METRICS, EVAL_RESULTS, USAGE = "metrics.json", "eval_results.json", "usage.json"
 PER_QUESTION = (ANSWERS, CONTEXTS, SCORES, EVAL_RESULTS)
 # In the order of writing: the config marks the folder as ours, and the sums vouch for the rest.
 _FILES = (CONFIG, *PER_QUESTION, METRICS, USAGE, SUMS)
+REPLACED = ".replaced"  # the folder of runs that were set aside, where no search for runs looks
 _MARK = "memtrial_format"
 
 Record = TypeVar("Record", Answer, Score)
@@ -148,18 +150,22 @@ def is_run_folder(path: Path) -> bool:
 
 
 def find_runs(paths: Iterable[Path]) -> list[RunFolder]:
-    """Return the runs at these paths. Each is a run folder, or has some in it or in its runs/, as a sweep does."""
+    """Return the runs at these paths. Each is a run folder, or has some in it, in its runs/ or in its subfolders."""
     runs: list[RunFolder] = []
     for path in paths:
-        if not (found := [path] if is_run_folder(path) else _runs_in(path) or _runs_in(path / "runs")):
+        found = [path] if is_run_folder(path) else _runs_in(path) or _runs_in(path / "runs")
+        if not (found := found or [run for folder in _subfolders(path) for run in _runs_in(folder)]):
             raise UsageError(f"{path} is not a run folder, and holds none.")
         runs += map(RunFolder, found)
     return runs
 
 
+def _subfolders(parent: Path) -> list[Path]:
+    return sorted(path for path in parent.glob("[!.]*") if path.is_dir())
+
+
 def _runs_in(parent: Path) -> list[Path]:
-    found = [folder for folder in sorted(parent.iterdir()) if is_run_folder(folder)] if parent.is_dir() else []
-    return [folder for folder in found if not warn_if_removed(folder)]
+    return [folder for folder in _subfolders(parent) if is_run_folder(folder) and not warn_if_removed(folder)]
 
 
 def warn_if_removed(folder: Path) -> bool:
@@ -184,16 +190,50 @@ def check_destination(path: Path) -> None:
 
 
 @contextmanager
-def rebuilding(path: Path) -> Iterator[RunFolder]:
-    """Build a run elsewhere, so that one which breaks off or fills the disk leaves the earlier run whole."""
+def rebuilding(path: Path, *, keep_earlier: bool = True) -> Iterator[RunFolder]:
+    """Build a run elsewhere, so that one which breaks off or fills the disk leaves the earlier run whole.
+
+    With `keep_earlier`, an earlier run at `path` is set aside, unless the new one has all that it had.
+    """
     check_destination(path)
     with scratch_folder() as scratch:
         yield RunFolder(scratch)
+        if keep_earlier and is_run_folder(path) and not _continues(RunFolder(scratch), RunFolder(path)):
+            kept = _place_aside(path, path)
+            copy_all_or_none([path / name for name in _FILES if (path / name).is_file()], kept)
+            say(f"{path} held another run, which is kept in {kept}")
         built = [scratch / name for name in _FILES if (scratch / name).exists()]
         copy_all_or_none(built, path)
         for name in set(_FILES) - {file.name for file in built}:
             (path / name).unlink(missing_ok=True)
 
 
+def set_aside(run: Path) -> None:
+    """Move a run out of the folder that it shares with others."""
+    kept = run.rename(_place_aside(run, run.parent))
+    say(f"{run} is from an earlier sweep, and is kept in {kept}")
+
+
+def _place_aside(run: Path, parent: Path) -> Path:
+    write_text(parent / REPLACED / ".gitignore", "*\n")
+    places = (parent / REPLACED / f"{run.resolve().name}-{number}" for number in count(1))
+    return next(place for place in places if not place.exists())
+
+
+def _continues(new: RunFolder, earlier: RunFolder) -> bool:
+    """Tell whether a run has an earlier one's settings, and each answer and verdict that it had."""
+    try:
+        if new.sums == earlier.sums:
+            return True
+        if new.config.settings != earlier.config.settings:
+            return False
+        answers, scores = {a.id: a.answer for a in new.answers}, {(s.id, s.repeat): s.score for s in new.scores}
+        return all(a.answer in (None, answers.get(a.id)) for a in earlier.answers) and all(
+            s.score in (None, scores.get((s.id, s.repeat))) for s in earlier.scores
+        )
+    except UsageError:  # it is damaged, or lacks its per-question files
+        return False
+
+
 def _is_litter(path: Path) -> bool:
-    return path.name == ".DS_Store" or any(path.match(f".{name}.*.tmp") for name in _FILES)
+    return path.name in (".DS_Store", REPLACED) or any(path.match(f".{name}.*.tmp") for name in _FILES)

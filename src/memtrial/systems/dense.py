@@ -25,6 +25,7 @@ from memtrial.systems.base import Memory, Recall
 
 _FASTEMBED = "fastembed==0.10.0"
 _WEIGHTS = "onnx/model.onnx"
+_PIECE = 128  # tokens; in a longer piece one fact is lost among the rest
 
 
 class Dense(Memory):
@@ -53,7 +54,9 @@ class Dense(Memory):
         return super().record()
 
     def ingest(self, history: History) -> Recall:
-        return vectors.search(history, self.embed(), self.top_k, self.keyword_weight)
+        return vectors.search(
+            history, self.embed(), _splitter(_located(self.embedder, self.revision)[0]), self.top_k, self.keyword_weight
+        )
 
     def embed(self) -> vectors.Embed:
         folder, sha256 = _located(self.embedder, self.revision)
@@ -93,6 +96,26 @@ def _downloaded(name: str, revision: str | None) -> Path:
             f"Cannot download {name} at revision {revision or 'main'} ({type(error).__name__}). Check the name and "
             "system.revision, which is null for the latest; or give a folder as system.embedder."
         ) from None
+
+
+@cache
+def _splitter(folder: Path) -> vectors.Split:
+    from fastembed.common.preprocessor_utils import load_tokenizer
+
+    tokenizer, _ = load_tokenizer(folder)
+    assert tokenizer.truncation
+    room = tokenizer.truncation["max_length"] - tokenizer.num_special_tokens_to_add(False)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    size = min(_PIECE, room)
+
+    def split(text: str) -> list[str]:
+        if len(spans := tokenizer.encode(text, add_special_tokens=False).offsets) <= room:
+            return [text]
+        pieces = (spans[at : at + size] for at in range(0, len(spans) - size // 4, size - size // 4))
+        return [text[piece[0][0] : piece[-1][1]] for piece in pieces]
+
+    return split
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any, Self
 from pydantic import Field
 
 from memtrial.adapters.host import HISTORY, fingerprint
-from memtrial.io.text import estimate_tokens
+from memtrial.io.text import chunk_text, estimate_tokens
 from memtrial.llm.provider import EMBEDDINGS, Provider
 from memtrial.models.base import Model
 from memtrial.parts import Amount, Count
@@ -40,7 +40,7 @@ class DenseApi(Agent):
 
     def tokens_for(self, texts: Sequence[str]) -> dict[str, dict[str, int]]:
         # The calls cover only the vectors that were not cached, and so differ from one machine to the next.
-        tokens = sum(estimate_tokens(min(len(text), _LONGEST_INPUT)) for text in texts)
+        tokens = sum(estimate_tokens(len(piece)) for text in texts for piece in _split(text))
         return {self.embedder: {"calls": 1, "prompt_tokens": tokens, "completion_tokens": 0}}
 
     def open(self, router: RouterLink | None) -> Session:
@@ -62,7 +62,7 @@ class _Session(Session):
         if method == "ingest":
             embed = vectors.cached(self._embed, [system.served_at, system.embedder])
             self._recall = vectors.search(
-                HISTORY.validate_json(arguments[0]), embed, system.top_k, system.keyword_weight
+                HISTORY.validate_json(arguments[0]), embed, _split, system.top_k, system.keyword_weight
             )
         return None
 
@@ -80,3 +80,7 @@ class _Session(Session):
         if len(items) != len(texts):
             raise AgentError("system_error", f"got {len(items)} embeddings for {len(texts)} texts", lost=False)
         return [item["embedding"] for item in items]
+
+
+def _split(text: str) -> list[str]:
+    return chunk_text(text) if len(text) > _LONGEST_INPUT else [text]

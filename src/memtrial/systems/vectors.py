@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import accumulate, chain
 from typing import Any
 
 from memtrial.errors import IncompleteError
@@ -14,6 +15,7 @@ from memtrial.systems.base import Recall, best, dated
 from memtrial.systems.bm25 import keyword_index
 
 Embed = Callable[[Sequence[str]], Sequence[Any]]
+Split = Callable[[str], list[str]]
 _TIE = 5e-6  # processors differ in the seventh decimal of a cosine, which must not decide the last place
 _TEXTS_A_BATCH, _CHARACTERS_A_BATCH = 256, 400_000  # within OpenAI's 2,048 inputs and 300,000 tokens a request
 
@@ -46,11 +48,12 @@ def cached(embed: Embed, identity: object) -> Embed:
     return vectors
 
 
-def search(history: History, embed: Embed, top_k: int, keyword_weight: float) -> Recall:
+def search(history: History, embed: Embed, split: Split, top_k: int, keyword_weight: float) -> Recall:
+    """Index the turns. `split` cuts one that the embedder would not read to its end, and its best piece counts."""
     passages = [dated(turn) for turn in history.turns if turn.text.strip()]
     if not passages:
         return lambda question: ()
-    score = _scorer([passage.text for passage in passages], embed, keyword_weight)
+    score = _scorer([passage.text for passage in passages], embed, split, keyword_weight)
 
     def recall(question: str) -> list[Passage]:
         scores = score(question)
@@ -61,7 +64,7 @@ def search(history: History, embed: Embed, top_k: int, keyword_weight: float) ->
     return recall
 
 
-def _scorer(texts: Sequence[str], embed: Embed, keyword_weight: float) -> Callable[[str], Any]:
+def _scorer(texts: Sequence[str], embed: Embed, split: Split, keyword_weight: float) -> Callable[[str], Any]:
     """Return a mix of cosine similarity and BM25, each scaled to run from 0 to 1 over the texts."""
     import numpy
 
@@ -72,11 +75,13 @@ def _scorer(texts: Sequence[str], embed: Embed, keyword_weight: float) -> Callab
     def scaled(scores: Any) -> Any:
         return (scores - scores.min()) / (numpy.ptp(scores) or 1)
 
-    matrix, keywords = units(texts), keyword_index(texts) if keyword_weight else None
+    pieces = list(map(split, texts))
+    matrix, firsts = units(list(chain(*pieces))), [0, *accumulate(map(len, pieces[:-1]))]
+    keywords = keyword_index(texts) if keyword_weight else None
 
     def score(question: str) -> Any:
         # Summed row by row: a matrix product can give two equal rows different last digits.
-        meaning = scaled((matrix * units([question])).sum(axis=1))
+        meaning = scaled(numpy.maximum.reduceat((matrix * units([question])).sum(axis=1), firsts))
         return (1 - keyword_weight) * meaning + keyword_weight * scaled(keywords(question)) if keywords else meaning
 
     return score

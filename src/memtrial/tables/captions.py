@@ -17,7 +17,14 @@ def dataset_of(run: RunFolder) -> str:
     dataset = run.config.dataset
     if dataset.name == NOT_STATED:
         return "an unnamed dataset"
-    return "synthetic data" if dataset.synthetic else dataset.name
+    return "synthetic data" if dataset.synthetic else with_variant(run)
+
+
+def with_variant(run: RunFolder) -> str:
+    """Return the dataset's name, with its size or split if it has one."""
+    dataset = run.config.dataset
+    variant = benchmark_of(dataset.name, dataset.target).variant_of(dataset.settings)
+    return f"{dataset.name} ({variant})" if variant else dataset.name
 
 
 def judge_of(run: RunFolder) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from memtrial.analysis.cost import answering, ingestion
+from memtrial.analysis.cost import Spend, answering, ingestion
 from memtrial.analysis.doubts import LEAKS
 from memtrial.protocols.probes import KINDS, REMEMBERING, WITHHOLDING
 from memtrial.results.metrics import Summary
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables import captions, costs
-from memtrial.tables.table import MISSING, NOT_MEASURED, Explanation, Table, number, span
+from memtrial.tables.table import MISSING, Explanation, Table, span
 
 NAME = "decision"
 
@@ -24,9 +24,9 @@ def decision_tables(runs: Sequence[RunFolder], *, timed: bool) -> list[Table]:
             captions.label_of(run),
             *(_score(run.metrics.by_category.get(kind)) for kind in KINDS),
             leaks_of(run),
-            _per_thousand(ingestion(run).dollars, run.metrics.ingest_messages),
-            _per_thousand(answering(run).dollars, run.metrics.questions),
-            *(_milliseconds(run, name) for name in ("p50", "p95") if timed),
+            _per_thousand(ingestion(run), run.metrics.ingest_messages),
+            _per_thousand(answering(run), run.metrics.questions),
+            *(costs.latency(run, name) for name in ("p50", "p95") if timed),
         ]
         for run in probed
     ]
@@ -36,7 +36,8 @@ def decision_tables(runs: Sequence[RunFolder], *, timed: bool) -> list[Table]:
         f"Each kind has n = {each}. * A system with no memory passes these, so read them beside the first three.",
         Explanation("A leak is a forgotten or another user's value, in an answer or in what was retrieved."),
         Explanation(costs.AT_LIST_PRICES),
-        *([Explanation("Latency is from question to answer, as first measured on this machine.")] if timed else []),
+        *costs.unseen_notes(probed),
+        *([costs.LATENCY] if timed else []),
         *captions.interval_notes(probed),
         *captions.caveats(probed, header),
     ]
@@ -54,12 +55,6 @@ def _score(summary: Summary | None) -> str:
     return f"{100 * summary.score:.1f}" + (f" ({span(summary.ci95)})" if summary.ci95.ends else "")
 
 
-def _per_thousand(dollars: float | None, count: int | None) -> str:
-    if dollars is None or (dollars and not count):
-        return NOT_MEASURED
-    return number(1000 * dollars / (count or 1), 4)
-
-
-def _milliseconds(run: RunFolder, percentile: str) -> str:
-    seconds = run.usage.get("latency", {}).get(percentile)
-    return NOT_MEASURED if seconds is None else number(1000 * seconds, 1)
+def _per_thousand(spend: Spend, count: int | None) -> str:
+    dollars = None if spend.dollars is None or (spend.dollars and not count) else 1000 * spend.dollars / (count or 1)
+    return costs.amount(dollars, 4, spend.at_least)

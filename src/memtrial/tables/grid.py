@@ -13,6 +13,7 @@ from memtrial.results.run_folder import RunFolder
 from memtrial.results.run_labels import without_trial
 from memtrial.results.settings import PARTS, shown, telling_apart
 from memtrial.results.trials import group_trials, settings_of, without_copies
+from memtrial.tables.captions import dataset_of, with_variant
 from memtrial.tables.table import MISSING
 
 Label = tuple[str, ...]
@@ -32,13 +33,16 @@ def arrange(runs: Sequence[RunFolder], rows: Sequence[str], across: str) -> Grid
     """Place each run. Where two configs would share a cell, their rows' labels gain what tells them apart."""
     runs = without_copies(runs)
     settings = {run: settings_of(run) | {"trial": run.config.answering.trial} for run in runs}
+    first_trial = {run: trials[0] for trials in group_trials(runs) for run in trials}
     known = dict.fromkeys(["run", *PARTS, *(key for each in settings.values() for key in each)])
     if unknown := [key for key in (*rows, across) if key not in known]:
         raise UsageError(f"These runs record no setting {unknown[0]!r}. Choose from: {', '.join(known)}.")
 
     def value(run: RunFolder, key: str) -> str:
         if key == "run" or (key == "system" and settings[run][key] == NOT_STATED):  # two such are not known to be one
-            return without_trial(run.label)
+            return without_trial(first_trial[run].label)
+        if key == "dataset":
+            return dataset_of(run) if settings[run][key] == NOT_STATED else with_variant(run)
         return MISSING if settings[run].get(key) is None else shown(key, settings[run][key])
 
     column_of = _columns(runs, {run: value(run, across) for run in runs})
@@ -74,7 +78,8 @@ def _columns(runs: Sequence[RunFolder], values: Mapping[RunFolder, str]) -> dict
 
 def _protocol(part: str, text: str, column: str) -> str:
     if part in ("dataset", "subset"):
-        return text.removeprefix(f"{column} (").removesuffix(")") if text.startswith(f"{column} (") else text
+        name = column.partition(" (")[0]
+        return text.removeprefix(f"{name} (").removesuffix(")") if text.startswith(f"{name} (") else text
     return f"{part} {text}"
 
 

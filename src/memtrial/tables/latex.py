@@ -24,6 +24,7 @@ _SPELLINGS = {
     "[": "{[}",
     "*": "{*}",
     "±": r"$\pm$",
+    "≥": r"$\geq$",
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",

@@ -20,7 +20,7 @@ from memtrial.results.run_folder import ANSWERS, SCORES, RunFolder
 from memtrial.tables import captions, costs
 from memtrial.tables.grid import Grid, Label, arrange
 from memtrial.tables.latex import Environment, Style
-from memtrial.tables.table import MISSING, NOT_MEASURED, NOT_RUN, Table, number, percent, span
+from memtrial.tables.table import MISSING, NOT_MEASURED, NOT_RUN, Table, percent, span
 
 TIED, INCOMPLETE = "†", "‡"
 COST_HEADING = "$/1k"
@@ -87,7 +87,10 @@ def _caption(runs: Sequence[RunFolder], rename: Mapping[str, str]) -> str:
     """Name each benchmark as its columns do, with its own judge."""
     judges: dict[str, dict[str, None]] = {}
     for run in runs:
-        name = rename.get(run.config.dataset.name, captions.dataset_of(run))
+        own, name = run.config.dataset.name, captions.dataset_of(run)
+        name = rename.get(name) or (
+            rename[own] + captions.with_variant(run).removeprefix(own) if own in rename else name
+        )
         judges.setdefault(name, {})[captions.judge_of(run)] = None
     said = [f"on {name}, judged by {' or '.join(each)}" for name, each in judges.items()]
     return f"Score in percent {'; '.join(said)}."
@@ -190,6 +193,7 @@ def _notes(grid: Grid, runs: Sequence[RunFolder], options: MainOptions, names: _
         said.append(f"Each score pools {least}{counted(trials[-1], 'trial')}.")
     if with_cost:
         said.append(f"{COST_HEADING} is dollars per 1,000 questions. {costs.AT_LIST_PRICES}")
+        said += costs.unseen_notes(runs)
     for label in grid.columns:
         firsts = [trials[0] for trials in grid.column(label).values()]
         shown = {key.partition(".")[0].replace("context", "context limit") for key in (*options.rows, "system")}
@@ -226,4 +230,4 @@ def _dollars(trials: Sequence[RunFolder]) -> str:
     if len(amounts) < len(trials):
         return NOT_MEASURED
     mean = statistics.fmean(amounts)
-    return number(mean, 3 if 0 < mean < 0.1 else 2)
+    return costs.amount(mean, 3 if 0 < mean < 0.1 else 2, any(cost_of(run).at_least for run in trials))

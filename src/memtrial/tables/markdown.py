@@ -4,8 +4,8 @@ import re
 
 from memtrial.tables.table import Table, one_line
 
-# Only what markdown would act on, so that the source reads well too.
-_ACTIVE = re.compile(r"[\\|`*<>\[\]~]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|\$(?=.*\$)")
+# Only what GitHub or pandoc would act on, so that the source reads well too.
+_ACTIVE = re.compile(r"[\\|`*<>\[\]~^]|(?<![^\W_])@|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|\$(?=.*\$)")
 _BLOCK_START = re.compile(r"^(\d*)([#+=-]|(?<=\d)[.)](?= ))")
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from memtrial import __version__
@@ -12,8 +12,9 @@ from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.protocols import average_of
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
+from memtrial.results.run_labels import without_trial
 from memtrial.results.settings import is_identifier, shown
-from memtrial.results.trials import settings_of
+from memtrial.results.trials import group_trials, settings_of, without_copies
 from memtrial.tables import captions, costs, markdown
 
 REFERENCES = "references.yaml"
@@ -35,8 +36,10 @@ _UNSAID = {
     "stated",
     "key",
     "control",
+    "run_by",
 }
 _DRAWN = {"dataset.limit", "dataset.sample", "dataset.answer_key", "dataset.part"}
+_IN_THE_NAME = {"dataset.variant", "dataset.size", "dataset.conversations"}
 
 
 def methods(runs: Sequence[RunFolder], *, with_cost: bool) -> tuple[str, str]:
@@ -45,17 +48,11 @@ def methods(runs: Sequence[RunFolder], *, with_cost: bool) -> tuple[str, str]:
     by_protocol = defaultdict(list)
     for run in runs:
         by_protocol[_benchmark(run, works), _judging(run, works)].append(run)
-    sentences = [f"We evaluated {_parts('system', runs, works)} with memtrial {__version__} [@memtrial]."]
+    sentences = list(_whose(runs, works))
     for (benchmark, judging), same in by_protocol.items():
         sentences.append(f"On {benchmark}, {_answering(same, works)}; {judging}.")
-    if others := [run for run in runs if run.config.published or run.config.imported]:
-        studies = dict.fromkeys(run.config.published.study for run in others if run.config.published)
-        cited = "".join(works.cite({"published": study}, "published") for study in studies)
-        which = "all runs" if len(others) == len(runs) else markdown.escape(_listed(run.label for run in others))
-        sentences.append(f"The answers of {which} were published by others{cited}, and recounted from their files.")
-    trials = sorted({run.config.trials for run in runs})
-    if trials[1:]:
-        sentences.append(f"Up to {len(trials)} trials of each configuration were pooled by each question's mean score.")
+    if (most := max(map(len, group_trials(without_copies(runs))))) > 1:
+        sentences.append(f"Up to {most} trials of each configuration were pooled by each question's mean score.")
     sentences += [
         "Intervals are 95%, clustered by episode (conversation or document).",
         "Systems were compared by a paired test on their shared questions, clustered likewise, at the 5% level "
@@ -63,7 +60,23 @@ def methods(runs: Sequence[RunFolder], *, with_cost: bool) -> tuple[str, str]:
         "A question whose answer or verdict failed is reported as failed, and is not counted as wrong.",
     ]
     notes = [*([costs.AT_LIST_PRICES] if with_cost else []), *captions.caveats(runs)]
-    return " ".join([*sentences, *map(markdown.escape, notes)]) + "\n", "\n\n".join(works.cited.values()) + "\n"
+    return " ".join([*sentences, *map(_text, notes)]) + "\n", "\n\n".join(works.cited.values()) + "\n"
+
+
+def _whose(runs: Sequence[RunFolder], works: "_Works") -> Iterator[str]:
+    """Say which systems were run here, and which answers are someone else's."""
+    tool = f"memtrial {__version__} [@memtrial]"
+    if ours := [run for run in runs if not run.config.answering.by_others]:
+        yield f"We evaluated {_parts('system', ours, works)} with {tool}."
+    theirs = defaultdict(list)
+    for run in (run for run in runs if run.config.answering.by_others):
+        published, made = run.config.published, run.config.answering
+        cited = works.cite({"published": published.study}, "published") if published else ""
+        theirs[_text(made.system.run_by or "others") + cited, made is not run.config].append(run)
+    for (who, judged_again), same in theirs.items():
+        done = "judged them again" if judged_again else "recounted their stored verdicts"
+        systems = _parts("system", same, works)
+        yield f"The answers of {systems} were published by {who}, not produced by us; we {done} with {tool}."
 
 
 class _Works:
@@ -89,14 +102,15 @@ def _benchmark(run: RunFolder, works: _Works) -> str:
     details = [size, *(mark for mark in captions.marks_of(run) if mark != "incomplete")]
     if dataset.sample:
         details.append(f"sampled with seed {dataset.sample_seed or 0}")
-    details += _options("dataset", [{key: value for key, value in settings.items() if key not in _DRAWN}])
+    unsaid = _DRAWN | (_IN_THE_NAME if captions.with_variant(run) != dataset.name else set())
+    details += _options("dataset", [{key: value for key, value in settings.items() if key not in unsaid}])
     if average := average_of(dataset):
         details.append(f"scored by its {average.name} average")
     if dataset.sha256:
         details.append(f"SHA256 {dataset.sha256[:12]}")
-    name = markdown.escape(captions.dataset_of(run))
+    name = _text(captions.dataset_of(run))
     cited = works.cite(settings, "dataset") + works.cite({"answer_key": dataset.answer_key}, "answer_key")
-    return f"{name}{cited} ({markdown.escape('; '.join(details))})"
+    return f"{name}{cited} ({_text('; '.join(details))})"
 
 
 def _answering(runs: Sequence[RunFolder], works: _Works) -> str:
@@ -106,35 +120,42 @@ def _answering(runs: Sequence[RunFolder], works: _Works) -> str:
         if prompts := _parts("prompt", readers, works):
             clause += f" with the prompt {prompts}"
         if limits := _options("context", [settings_of(run) for run in readers]):
-            clause += f", under a context limit ({markdown.escape(', '.join(limits))})"
+            clause += f", under a context limit ({_text(', '.join(limits))})"
         clauses.append(clause)
-    if writers := [run for run in runs if run.config.answering.system.answers_itself]:
-        names = markdown.escape(_listed(run.config.answering.system.name for run in writers))
-        models = _parts("model", writers, works)
-        clauses.append(f"{names} answered directly" + (f", using {models}" if models else ""))
+    by_model = defaultdict(list)
+    for run in (run for run in runs if run.config.answering.system.answers_itself):
+        unstated = "a model that is not stated" if run.config.answering.by_others else ""
+        by_model[_parts("model", [run], works) or unstated].append(_system_name(run))
+    for model, names in by_model.items():
+        clauses.append(f"{_text(_listed(names))} answered directly" + (f", using {model}" if model else ""))
     return ", while ".join(clauses)
+
+
+def _system_name(run: RunFolder) -> str:
+    name = run.config.answering.system.name
+    return f"the unnamed system of {without_trial(run.label)}" if name == NOT_STATED else name
 
 
 def _judging(run: RunFolder, works: _Works) -> str:
     judge, settings = run.config.judge, settings_of(run)
     if not judge.stated:
-        by = f"by {markdown.escape(judge.model)}" if judge.model else "whose judge is not stated"
+        by = f"by {_text(judge.model)}" if judge.model else "whose judge is not stated"
         return f"the verdicts are those of the imported file, {by}"
     how = f"{settings['judge.model']}, {counted(judge.repeats, 'verdict')} per answer" if judge.model else "no LLM"
-    details = markdown.escape(", ".join([how, *_options("judge", [settings])]))
-    return f"they were scored by the {markdown.escape(judge.name)} judge{works.cite(settings, 'judge')} ({details})"
+    details = _text(", ".join([how, *_options("judge", [settings])]))
+    return f"they were scored by the {_text(judge.name)} judge{works.cite(settings, 'judge')} ({details})"
 
 
 def _parts(part: str, runs: Sequence[RunFolder], works: _Works) -> str:
     """List the systems, models or prompts of some runs, each with its options and citations."""
     by_name = defaultdict(list)
-    for settings in map(settings_of, runs):
-        if settings.get(part):
-            by_name[str(settings[part])].append(settings)
+    for run in runs:
+        if (settings := settings_of(run)).get(part):
+            by_name[_system_name(run) if part == "system" else str(settings[part])].append(settings)
     texts = []
     for name, same in by_name.items():
-        options = markdown.escape(", ".join(_options(part, same)))
-        shown_name = f"a {part} that is not stated" if name == NOT_STATED else markdown.escape(name)
+        options = _text(", ".join(_options(part, same)))
+        shown_name = f"a {part} that is not stated" if name == NOT_STATED else _text(name)
         texts.append(f"{shown_name}{works.cite(same[0], part)}{f' ({options})' if options else ''}")
     return _listed(texts)
 
@@ -155,3 +176,8 @@ def _options(part: str, runs: Sequence[Mapping[str, Any]]) -> list[str]:
 def _listed(texts: Iterable[str], last: str = "and") -> str:
     *others, final = list(dict.fromkeys(texts)) or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def _text(text: str) -> str:
+    """Escape a piece of the paragraph, in which a dollar sign could pair with that of another piece."""
+    return re.sub(r"(?<!\\)\$", r"\\$", markdown.escape(text))

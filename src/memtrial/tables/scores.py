@@ -88,7 +88,7 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
         notes.append(Explanation(f"Evidence recall is over the {', '.join(sizes)} questions that name evidence turns."))
     if "context_tokens" in columns:
         notes.append(Explanation("Context tokens are a mean over questions, at four characters per token."))
-    notes += costs.notes(columns)
+    notes += costs.notes(columns, runs)
     if "run" not in columns:
         notes += [f"{label}." for run in runs if (label := captions.label_of(run)) != run.label]
     header = [known[column][0] for column in columns]

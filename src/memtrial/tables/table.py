@@ -10,8 +10,9 @@ from memtrial.results.metrics import Estimate, Interval
 
 MISSING, NOT_RUN, PARTIAL, UNMETERED = "\N{EN DASH}", "not run", "partial", "unmetered"
 _GAP = 3  # characters between columns
-NOT_MEASURED = "not measured"
-_NUMBER = re.compile(r"[+-]?\d[\d,.]*(?![\w.-])")
+NOT_MEASURED, NO_CALLS_SEEN, AT_LEAST = "not measured", "no calls seen", "≥"
+_NO_NUMBER = (MISSING, NOT_RUN, PARTIAL, UNMETERED, NOT_MEASURED, NO_CALLS_SEEN)
+_NUMBER = re.compile(rf"(?:[+-]|{AT_LEAST} )?\d[\d,.]*(?![\w.-])")
 
 
 class Explanation(str):
@@ -40,10 +41,7 @@ class Table:
     def numeric(self) -> list[bool]:
         """Tell which columns to align on the right."""
         columns = ([row[at] for row in self.rows] for at in range(len(self.header)))
-        return [
-            all(cell in (MISSING, NOT_RUN, PARTIAL, UNMETERED, NOT_MEASURED) or _NUMBER.match(cell) for cell in column)
-            for column in columns
-        ]
+        return [all(cell in _NO_NUMBER or _NUMBER.match(cell) for cell in column) for column in columns]
 
 
 def panels(widths: Sequence[int], room: int) -> Iterator[list[int]]:
