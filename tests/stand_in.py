@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback, whose replies a test scripts."""
+"""An OpenAI-compatible server on loopback, whose replies a test scripts. It also speaks Messages and Responses."""
 
 import json
 import re
@@ -9,6 +9,8 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from other_formats import rewritten
 
 DROP = "drop the connection"
 
@@ -26,10 +28,17 @@ class Call:
     body: dict
     headers: dict
     time: float
+    route: str = "completions"  # or embeddings, messages or responses
 
     @property
     def embedding(self):
-        return "input" in self.body
+        return self.route == "embeddings"
+
+    @property
+    def messages(self):
+        given = self.body.get("messages") or self.body["input"]
+        system = [{"role": "system", "content": self.body["system"]}] if "system" in self.body else []
+        return system + ([{"role": "user", "content": given}] if isinstance(given, str) else given)
 
     @property
     def text(self):
@@ -37,12 +46,16 @@ class Call:
 
     @property
     def prompt(self):
-        content = self.body["messages"][-1]["content"]
-        return "".join(part["text"] for part in content) if isinstance(content, list) else content
+        content = self.messages[-1].get("content", self.messages[-1].get("output"))
+        return (
+            "".join(part.get("text") or str(part.get("content")) for part in content)
+            if isinstance(content, list)
+            else content
+        )
 
     @property
     def judging(self):
-        return not self.embedding and self.body["messages"][0]["role"] == "system"
+        return not self.embedding and self.messages[0].get("role") == "system"
 
     @property
     def question(self):
@@ -56,7 +69,7 @@ def error(status, code, message="No.", **headers):
 
 
 def completion(call, content, finish_reason="stop", **changes):
-    tokens = sum(len(str(message.get("content"))) for message in call.body["messages"]) // 4
+    tokens = sum(len(str(message.get("content"))) for message in call.messages) // 4
     body = {
         "model": call.body["model"],
         "choices": [{"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": content}}],
@@ -140,9 +153,9 @@ class StandIn(ThreadingHTTPServer):
         self.script = lambda call: None
         self.calls = []
 
-    def respond(self, body, headers):
+    def respond(self, body, headers, route="completions"):
         with self.lock:
-            self.calls.append(call := Call(len(self.calls), body, headers, time.monotonic()))
+            self.calls.append(call := Call(len(self.calls), body, headers, time.monotonic(), route))
             self.in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
         reply = self.script(call)
@@ -153,7 +166,15 @@ class StandIn(ThreadingHTTPServer):
             elif reply is None:
                 self.served[call.prompt] += 1
                 reply = normally(call)
-        return completion(call, reply) if isinstance(reply, str) and reply is not DROP else reply
+        reply = completion(call, reply) if isinstance(reply, str) and reply is not DROP else reply
+        if (
+            route in ("messages", "responses")
+            and isinstance(getattr(reply, "body", None), dict)
+            and "choices" in reply.body
+        ):
+            body, kind = rewritten(call, reply.body)
+            return Raw(200, body, {"content-type": kind})
+        return reply
 
     def handle_error(self, request, client_address):
         """A client that was killed on purpose is no error."""
@@ -165,7 +186,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        reply = self.server.respond(body, {name.lower(): value for name, value in self.headers.items()})
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = self.server.respond(body, headers, self.path.rpartition("/")[2])
         if reply is DROP:
             self.close_connection = True
         else:

@@ -1,25 +1,31 @@
 # What memtrial knows about each model, for answers, judges, products and the router. A name also covers its dated
 # snapshots, under any vendor's prefix. A study's own conf/llm/models.yaml adds entries, or replaces them.
+# A name that is not listed gets the last entry that covers it: gpt-5.6+ is every gpt-N from 5.6 on, and * is any text.
 #
 #   refuses         request fields that it does not take
+#   ignores         request fields that it takes, to no effect
 #   reasoning       optional: on unless reasoning_effort is none. always: it has no such setting.
 #                   While it reasons, it takes no temperature.
 #   longest_output  tokens, with reasoning; by default the context window
 #   caching         breakpoints: the prefix cache matches only where the request marks it. By default automatic.
 #   shutdown        the date that its maker has announced, with the successor to suggest
 
-gpt-6-luna: &current
+gpt-5.6+: &current
   refuses: [max_tokens]
   reasoning: optional
   longest_output: 128000
   caching: breakpoints
-gpt-6-sol: *current
-gpt-6.1-terra: *current
-gpt-5.6-luna: *current
-gpt-5.6-terra: *current
-gpt-5.6-sol: *current
-gpt-6-astra: {<<: *current, reasoning: always}
-gpt-6.1-sol: {<<: *current, reasoning: always}
+gpt-6-astra: &always {<<: *current, reasoning: always}
+gpt-6.1-sol: *always
+gpt-6.2-sol: *always
+gpt-6.2-astra: *always
+gpt-6.3-astra: *always
+
+claude-*: {caching: breakpoints} # sent as cache_control to Anthropic; OpenRouter converts them
+gemini-3.6+: {ignores: [temperature]}
+deepseek-*flash: &thinks {ignores: [temperature, presence_penalty, frequency_penalty]} # unless thinking is disabled
+deepseek-*pro: *thinks
+deepseek-reasoner: *thinks
 
 gpt-4o-mini: &gpt-4o {longest_output: 16384, shutdown: 2027-01-14, successor: gpt-6-luna}
 gpt-4o: *gpt-4o

@@ -219,10 +219,8 @@ def test_each_provider_has_its_key_headers_and_prices(memtrial, paid, provider, 
     provider.script = lambda call: completion(call, "x", usage={"prompt_tokens": 10_000, "completion_tokens": 0})
     run = [f"provider={name}", f"model.name={model}", "provider.headers.X-Team=secret-team", "dataset.limit=1"]
     memtrial("run", *paid, *run, "budget=50", "out=a").ok()
-    assert (provider.calls[0].headers["authorization"], provider.calls[0].headers["x-team"]) == (
-        "Bearer its-own-key",
-        "secret-team",
-    )
+    header, key = ("x-api-key", "its-own-key") if name == "anthropic" else ("authorization", "Bearer its-own-key")
+    assert (provider.calls[0].headers[header], provider.calls[0].headers["x-team"]) == (key, "secret-team")
     spent = read_json("a/usage.json")["answer"]["dollars_spent"]
     assert spent == pytest.approx(dollars / 100) if dollars else spent > 0
     assert not any("secret-team" in path.read_text() for path in Path("a").iterdir())

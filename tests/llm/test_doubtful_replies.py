@@ -84,7 +84,7 @@ def test_only_refusals_that_are_not_about_one_question_stop_a_stage(memtrial, pa
 def test_an_aborted_reply_that_is_already_cached_is_not_replayed(memtrial, paid, provider, monkeypatch):
     add = ReplyCache.add
     with monkeypatch.context() as patched:
-        patched.setattr(ReplyCache, "add", lambda cache, key, reply: add(cache, key, Reply("Half an", "abort")))
+        patched.setattr(ReplyCache, "add", lambda cache, key, reply, **_: add(cache, key, Reply("Half an", "abort")))
         memtrial("run", *paid, "dataset.limit=1").ok()
     memtrial("run", *paid, "dataset.limit=1", "out=a").ok()
     assert (len(provider.calls), read_lines("a/answers.jsonl")[0]["answer"]) == (2, provider.calls[1].question)
@@ -131,12 +131,12 @@ def test_a_prompt_that_is_too_long_gets_a_limit_that_fits(memtrial, paid, provid
 @pytest.mark.parametrize(
     ("changes", "served", "said"),
     [
-        ({"usage": {"prompt_tokens": 205, "completion_tokens": 1}}, {"cut_prompts": 2}, "seems to have cut 2 prompts"),
-        ({"model": "small.gguf"}, {"models": ["small.gguf"]}, "model that answered was small.gguf"),
+        (lambda call: {"usage": {"prompt_tokens": len(call.prompt) // 8}}, {"cut_prompts": 2}, "to have cut 2 prompts"),
+        (lambda call: {"model": "small.gguf"}, {"models": ["small.gguf"]}, "model that answered was small.gguf"),
     ],
 )
-def test_a_cut_prompt_or_another_model_is_stored_and_shown(memtrial, paid, provider, changes, served, said):
-    provider.script = lambda call: completion(call, "x", **changes)
+def test_a_low_count_or_another_model_is_stored_and_shown(memtrial, paid, provider, changes, served, said):
+    provider.script = lambda call: completion(call, "x", **changes(call))
     for out in "ab":  # the second is from the cache
         memtrial("run", *paid, "dataset.limit=2", f"out={out}").ok()
     assert (metrics("b")["served"], sums("a")) == ({"model": served}, sums("b"))

@@ -258,7 +258,7 @@ def test_a_damaged_cache_is_named_and_left_as_it_is(memtrial, paid, provider):
         db.execute("UPDATE replies SET reply = x'00' WHERE rowid = 1")
     assert "replies.sqlite is damaged" in memtrial("run", *paid).err
     with closing(sqlite3.connect(file)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 99")
     memtrial("run", *paid).refused("newer memtrial")
     file.write_bytes(b"rubbish" * 500)
     result = memtrial("run", *paid)

@@ -150,7 +150,7 @@ def test_odd_but_usable_replies_are_kept(memtrial, paid, provider):
         (lambda call: {"model": "gpt-4o-mini-2024-07-18"}, None),
         (lambda call: {"model": "gpt-4o"}, "asked for gpt-4o-mini, but gpt-4o answered"),
         (lambda call: {"model": f"gpt-4o-mini-2024-07-1{call.number % 2}"}, "changed within the run"),
-        (lambda call: {"usage": {"prompt_tokens": 512, "completion_tokens": 1}}, "probably cut"),
+        (lambda call: {"usage": {"prompt_tokens": len(call.prompt) // 8, "completion_tokens": 1}}, "probably cut"),
     ],
 )
 def test_another_model_or_a_cut_prompt_is_warned_of_once(memtrial, paid, provider, changes, warning):

@@ -35,7 +35,7 @@ def test_the_run_folder_opens_whole(memtrial, stored):
 
 def test_the_reply_cache_still_spares_every_call(memtrial, stored):
     os.environ.update(MEMTRIAL_CACHE="cache", MEMTRIAL_NO_CALLS="1")
-    memtrial("run", *Path("overrides.txt").read_text().split(), "out=again").ok()
+    memtrial("run", *Path("overrides.txt").read_text().split(), "judge.model=gpt-4o-mini", "out=again").ok()
     assert metrics("again")["score"] == metrics("run")["score"] == 2 / 3
     assert [row["answer"] for row in read_lines("again/answers.jsonl")] == [
         row["answer"] for row in read_lines("run/answers.jsonl")

@@ -204,8 +204,10 @@ def test_what_is_not_let_through(start, provider):
     ]:
         got, reply = router.post(sent, **headers)
         assert (got, bool(reply["error"]["message"])) == (status, True)
-    with pytest.raises(openai.NotFoundError, match="use chat completions"):
-        router.sdk.responses.create(model="m", input="Hello")
+    with pytest.raises(openai.NotFoundError, match="It serves POST /v1/chat/completions"):
+        router.sdk.moderations.create(input="Hello")
+    with pytest.raises(openai.BadRequestError, match="background"):
+        router.sdk.responses.create(model="m", input="Hello", background=True)
     assert provider.calls == []
 
 

@@ -10,7 +10,7 @@ from memtrial.io.text import estimate_tokens
 from memtrial.llm.money import Usage, percentiles
 
 if TYPE_CHECKING:
-    from memtrial.router.relay import Exchange
+    from memtrial.router.traffic import Exchange
 
 _COUNTS = ("calls", "prompt_tokens", "completion_tokens")
 

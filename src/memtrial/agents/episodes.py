@@ -10,12 +10,12 @@ from memtrial.agents.costs import Cost, tokens_by_model, total
 from memtrial.agents.outputs import AgentOutputs, Output
 from memtrial.agents.routed import RoutedAgent, Step
 from memtrial.llm.messages import Reply
-from memtrial.llm.provider import CHAT
+from memtrial.llm.provider import EMBEDDINGS
 from memtrial.records import OK, Episode, Question
 from memtrial.systems.base import Agent, AgentError, Session, Setup
 
 if TYPE_CHECKING:
-    from memtrial.router.relay import Exchange
+    from memtrial.router.traffic import Exchange
 
 _RESTARTS_PER_EPISODE = 2
 
@@ -154,7 +154,7 @@ class EpisodeWorker:
 
 
 def _chat_keys(calls: Sequence["Exchange"]) -> list[str] | None:
-    return sorted({call.key for call in calls if call.key and call.route == CHAT}) or None
+    return sorted({call.key for call in calls if call.key and call.route != EMBEDDINGS}) or None
 
 
 def _as_reply(output: Output, step: Step) -> Reply:

@@ -10,13 +10,13 @@ from memtrial.agents.costs import Cost
 from memtrial.errors import IncompleteError
 from memtrial.io.paths import calls_forbidden
 from memtrial.llm.money import Usage
-from memtrial.llm.provider import CHAT, EMBEDDINGS
+from memtrial.llm.provider import EMBEDDINGS
 from memtrial.records import History, Question
 from memtrial.systems.base import Agent, AgentError, RouterLink, Session, Setup
 
 if TYPE_CHECKING:
-    from memtrial.router.relay import Exchange
     from memtrial.router.run_router import RunRouter
+    from memtrial.router.traffic import Exchange
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Step:
 
     @property
     def chats(self) -> list["Exchange"]:
-        return [call for call in self.calls if call.route == CHAT]
+        return [call for call in self.calls if call.route != EMBEDDINGS]
 
 
 @contextmanager
@@ -45,18 +45,10 @@ def run_router(agent: Agent, setup: Setup, usage: Usage, *, cached: bool) -> Ite
         yield None
         return
     # Imported here, since a run of a built-in system needs no server.
-    from memtrial.router.relay import Relay
-    from memtrial.router.replay import Replay
     from memtrial.router.run_router import RunRouter
 
-    def relays() -> dict[str, Relay]:
-        limits = setup.concurrency, setup.budget, usage
-        return {
-            route: Relay("provider", setup.provider.serving(route), *limits, in_run=True, chosen=setup.chosen)
-            for route in (CHAT, EMBEDDINGS)
-        }
-
-    with RunRouter(relays, Replay(setup.store, setup.trial, usage) if cached else None) as router:
+    limits = setup.provider, setup.store if cached else None, setup.budget, usage
+    with RunRouter(*limits, concurrency=setup.concurrency, trial=setup.trial, chosen=setup.chosen) as router:
         yield router
 
 
@@ -68,7 +60,7 @@ class RoutedAgent:
     ) -> None:
         self._agent, self._provider, self.usage = agent, setup.provider, usage
         self._traffic = router.add_worker(keep_requests=keep_requests) if router else None
-        self._replay = router.replay if router else None
+        self._router = router
         self.opening_calls: list[Exchange] = []  # of its constructor, which belong to no episode
 
     def open(self, beside: Session | None = None) -> Session:
@@ -93,27 +85,31 @@ class RoutedAgent:
 
     def ask(self, session: Session, question: Question) -> Step:
         method = "query" if self._agent.answers_itself else "retrieve"
-        return self._step(session, method, self._agent.query_timeout, *self._agent.question_arguments(question))
+        return self._step(
+            session, method, self._agent.query_timeout, *self._agent.question_arguments(question), of=question.id
+        )
 
     def discard_last_reply(self, step: Step) -> None:
         """Have the next command buy again the reply that gave no answer."""
-        if self._replay and step.chats and (key := step.chats[-1].key):
-            self._replay.discard(key)
+        if self._router and step.chats and (key := step.chats[-1].key):
+            self._router.discard(key)
 
     def _start_episode(self) -> None:
-        if self._replay and self._traffic:
-            self._replay.start_episode(self._traffic.name)
+        if self._traffic:
+            self._traffic.start_episode()
 
-    def _collect(self, seconds: float) -> list["Exchange"]:
+    def _collect(self, seconds: float, scope: int | None = None) -> list["Exchange"]:
         """Return the calls since the last time, less those that failed and then succeeded on the system's retry."""
-        calls = self._traffic.collect(seconds) if self._traffic else []
+        calls = self._traffic.collect(seconds, scope) if self._traffic else []
         succeeded = {call.key for call in calls if call.key and not call.error}
         return [call for call in calls if not (call.error and call.key in succeeded)]
 
-    def _step(self, session: Session, method: str, seconds: float, *arguments: str) -> Step:
+    def _step(self, session: Session, method: str, seconds: float, *arguments: str, of: str | None = None) -> Step:
         """Call a method. Raises AgentError, also for a failed call to the provider that the system kept quiet about."""
         started = time.monotonic()
         value = failure = None
+        if self._traffic:
+            self._traffic.open(0, "query" if of else "ingest", of)
         try:
             value = session.call(method, seconds, *arguments)
         except AgentError as error:
@@ -121,7 +117,7 @@ class RoutedAgent:
         if failure and failure.status == "not_asked":  # cancelled
             raise failure
         elapsed, lost = time.monotonic() - started, bool(failure and failure.lost)
-        self._raise_if_any_failed(method, calls := self._collect(seconds), lost=lost)
+        self._raise_if_any_failed(method, calls := self._collect(seconds, 0), lost=lost)
         if failure:
             raise AgentError(failure.status, self._agent.redact(self._provider.redact(str(failure))), lost=lost)
         return Step(value, elapsed, calls)

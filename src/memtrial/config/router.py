@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from memtrial.errors import UsageError
-from memtrial.llm.provider import Provider
+from memtrial.llm.provider import MESSAGES, Provider
 from memtrial.parts import Amount, Count, Index, Options
 from memtrial.router.guards import is_loopback
 
@@ -39,4 +39,7 @@ class RouterSettings(Options):
         for name, upstream in (("chat", self.chat), ("embeddings", self.embeddings)):
             if is_loopback(upstream.host) and f":{self.port}/" in f"{upstream.base_url}/":
                 raise UsageError(f"{name}.base_url is the router's own address. Name the provider behind it.")
+        upstream = self.chat.serving(MESSAGES)
+        if is_loopback(upstream.host) and f":{self.port}/" in upstream.base_url:
+            raise UsageError("ANTHROPIC_BASE_URL is the router's own address. Set it only in the client's shell.")
         return self

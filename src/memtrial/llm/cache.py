@@ -7,60 +7,84 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Generic
+
+from pydantic import TypeAdapter
 
 from memtrial.errors import IncompleteError, UsageError
-from memtrial.llm.messages import Reply
+from memtrial.llm.messages import Reply, T
+from memtrial.llm.migrations import STEPS
 
 try:
     import fcntl
 except ImportError:  # Windows, where only the requests of one process share a call
     fcntl = None  # type: ignore[assignment]
 
-FORMAT = 1
+FORMAT = len(STEPS)
 CLAIM_POLL_SECONDS = 0.25
 _BUSY_SECONDS = 60
+_OWNER_ONLY = 0o600  # replies quote the user's logs. SQLite gives its journal the same mode.
+
+
+class RecordKind(Generic[T]):
+    """A name that never changes, and a type that pydantic can read from JSON. Give a new field a default."""
+
+    def __init__(self, name: str, type_: type[T]) -> None:
+        self.name, self.adapter = name, TypeAdapter(type_)
 
 
 class ReplyCache:
     """Replies by key, oldest first. A key has several when earlier attempts were unreadable."""
 
     def __init__(self, folder: Path) -> None:
+        self._path = folder / "replies.sqlite"
         try:
             folder.mkdir(parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(_OWNER_ONLY)
         except OSError as error:
             raise UsageError(f"Cannot keep the cache in {folder} ({error.strerror}). Set MEMTRIAL_CACHE.") from None
-        self._path = folder / "replies.sqlite"
         self._lock = threading.Lock()  # a system's workers and its router share the connection
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
             self._prepare()
         self._claims = (folder / "replies.claims").open("ab")
 
-    def get(self, key: str) -> list[Reply]:
+    def get(self, key: str, *, discarded: bool = False) -> list[Reply]:
+        query = "SELECT reply, dollars, seconds, rowid FROM replies WHERE key = ? AND discarded = ? ORDER BY rowid"
         with self._explained():
-            rows = self._db.execute("SELECT reply FROM replies WHERE key = ? ORDER BY rowid", (bytes.fromhex(key),))
-            return [Reply(**json.loads(zlib.decompress(row[0]))) for row in rows]
+            return [
+                Reply.from_stored(json.loads(zlib.decompress(packed)), dollars=dollars, seconds=seconds, row=row)
+                for packed, dollars, seconds, row in self._db.execute(query, (bytes.fromhex(key), discarded))
+            ]
 
-    def add(self, key: str, reply: Reply) -> None:
+    def add(self, key: str, reply: Reply, *, discarded: bool = False) -> int:
+        """Store a reply, and return its row."""
         # Compression keeps long replies small, and its checksum shows damage that SQLite would not.
         packed = zlib.compress(json.dumps(reply.stored()).encode())
+        values = bytes.fromhex(key), packed, reply.dollars, reply.seconds, discarded
         with self._explained():
-            self._db.execute("INSERT INTO replies VALUES (?, ?)", (bytes.fromhex(key), packed))
+            return self._db.execute("INSERT INTO replies VALUES (?, ?, ?, ?, ?)", values).lastrowid or 0
 
-    def seconds(self, key: str) -> float | None:
-        """Return how long the call for a key's latest reply took, if that is known."""
+    def discard(self, key: str) -> None:
+        """Keep the key's replies so far from being used again."""
         with self._explained():
-            row = self._db.execute("SELECT seconds FROM timings WHERE key = ?", (bytes.fromhex(key),)).fetchone()
-            return float(row[0]) if row else None
+            self._db.execute("UPDATE replies SET discarded = 1 WHERE key = ?", (bytes.fromhex(key),))
 
-    def add_seconds(self, by_key: Mapping[str, float]) -> None:
-        rows = [(bytes.fromhex(key), seconds) for key, seconds in by_key.items()]
-        with self._explained(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            self._db.executemany("INSERT OR REPLACE INTO timings VALUES (?, ?)", rows)
+    def records(self, kind: RecordKind[T], key: str) -> list[T]:
+        """Return what is not a reply, such as a system's outputs, oldest first."""
+        query = "SELECT record FROM records WHERE key = ? AND kind = ? ORDER BY rowid"
+        with self._explained():
+            rows = self._db.execute(query, (bytes.fromhex(key), kind.name))
+            return [kind.adapter.validate_python(json.loads(zlib.decompress(packed))) for (packed,) in rows]
+
+    def add_record(self, kind: RecordKind[T], key: str, record: T) -> None:
+        packed = zlib.compress(json.dumps(kind.adapter.dump_python(record)).encode())
+        with self._explained():
+            self._db.execute("INSERT INTO records VALUES (?, ?, ?)", (kind.name, bytes.fromhex(key), packed))
 
     def claim(self, key: str) -> bool:
         """Take the sole right to buy this reply, unless another process has it.
@@ -93,15 +117,17 @@ class ReplyCache:
         self._set_journal("TRUNCATE" if os.environ.get("MEMTRIAL_CACHE_ON_NFS") == "1" else "WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         if version < FORMAT:
-            self._db.executescript(
-                f"""BEGIN IMMEDIATE;
-                CREATE TABLE IF NOT EXISTS replies (key BLOB NOT NULL, reply BLOB NOT NULL);
-                CREATE INDEX IF NOT EXISTS by_key ON replies (key);
-                PRAGMA user_version = {FORMAT};
-                COMMIT;"""
-            )
-        # No new format, since a reader that does not know this table loses nothing.
-        self._db.execute("CREATE TABLE IF NOT EXISTS timings (key BLOB PRIMARY KEY, seconds REAL) WITHOUT ROWID")
+            self._migrate()
+
+    def _migrate(self) -> None:
+        for file in self._path.parent.glob(f"{self._path.name}*"):
+            with suppress(OSError):  # it may be another user's
+                file.chmod(_OWNER_ONLY)
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            for step in STEPS[self._db.execute("PRAGMA user_version").fetchone()[0] :]:  # as another process left it
+                step(self._db)
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _set_journal(self, mode: str) -> None:
         # SQLite does not wait for this lock, and jobs that start together on a new cache all want it.

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -12,6 +13,7 @@ from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.parts import Count, Options, build_options
 
 _FILE = "llm/models.yaml"
+_VERSION = re.compile(r"([a-z]+-v?)([12]?\d)(?:\.(\d+))?(?:[-+]|$)")  # not Azure's gpt-35-turbo
 _SNAPSHOT = re.compile(r"(-\d{4}-\d\d-\d\d|-\d{4}|-\d{8}|:latest|@main)$")
 
 
@@ -19,6 +21,7 @@ class ModelFacts(Options):
     """One entry. The defaults describe a model that is not listed."""
 
     refuses: tuple[str, ...] = ()
+    ignores: tuple[str, ...] = ()
     reasoning: Literal["optional", "always"] | None = None
     longest_output: Count | None = None
     caching: Literal["automatic", "breakpoints"] = "automatic"
@@ -27,10 +30,20 @@ class ModelFacts(Options):
 
 
 def model_facts(model: str) -> ModelFacts:
-    """Return the entry of a model, from the study's file or else the bundled one."""
+    """Return the entry of a model, from the study's file or else the bundled one; or else that of its family."""
     entries = _read(BUNDLED_CONF / _FILE) | _read((STUDY_CONF / _FILE).absolute())
     names = (model.lower(), model.lower().rpartition("/")[2], family(model))
-    return next((entries[name] for name in names if name in entries), None) or ModelFacts()
+    if listed := next((entries[name] for name in names if name in entries), None):
+        return listed
+    return next((facts for name, facts in reversed(entries.items()) if _covers(name, names[1])), ModelFacts())
+
+
+def _covers(entry: str, model: str) -> bool:
+    """Return whether an entry such as claude-* or gpt-5.6+ is about a model."""
+    first, own = _VERSION.fullmatch(entry), _VERSION.match(model)
+    if entry.endswith("+") and first and own:
+        return first[1] == own[1] and (int(own[2]), int(own[3] or 0)) >= (int(first[2]), int(first[3] or 0))
+    return fnmatchcase(model, entry)
 
 
 def family(model: str) -> str:

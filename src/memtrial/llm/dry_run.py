@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from memtrial.io.text import CHARACTERS_PER_TOKEN
+from memtrial.llm.cut_prompts import was_cut
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.messages import Identity, Outcome, Reader, Reply, Request, T
 from memtrial.llm.money import dollars
@@ -28,6 +29,7 @@ class Estimate:
     hosted: float = 0.0  # the part of `high` that goes to hosted providers
     dearest: tuple[float, Endpoint] | None = None  # the worst case of any one call, and where that goes
     unpriced: set[str] = field(default_factory=set)
+    unpriced_hosted: Endpoint | None = None  # one of those, which is likely to be billed
     keyless: Provider | None = None  # one that would be called, and whose key is not set
     agent_pending: bool = False  # an outside agent has yet to run
     seen: set[str] = field(default_factory=set)
@@ -43,8 +45,13 @@ class DryRun:
         self._endpoint, self._store, self._estimate, self._trial = endpoint, store, estimate, trial
 
     async def ask(self, request: Request, read: Reader[T], /) -> Outcome[T]:
-        identity, estimate = self._endpoint.identify(request, self._trial), self._estimate
-        stored = self._store.find(identity.key, read, self._endpoint.loaded_model, self._endpoint.model)
+        endpoint, estimate = self._endpoint, self._estimate
+        identity = endpoint.identify(request, self._trial)
+
+        def usable(reply: Reply) -> T | None:
+            return None if was_cut(endpoint, request.tokens, reply) else read(reply)
+
+        stored = self._store.find(identity.key, usable, endpoint.loaded_model, endpoint.model)
         if identity.key not in estimate.seen:
             estimate.seen.add(identity.key)
             if stored:
@@ -66,10 +73,11 @@ class DryRun:
             estimate.keyless = estimate.keyless or endpoint.provider
         if not endpoint.tariff.known:
             estimate.unpriced.add(f"{endpoint.model} at {endpoint.provider.name}")
+            estimate.unpriced_hosted = estimate.unpriced_hosted or (endpoint if endpoint.provider.hosted else None)
             return
         long_reply = min(_LONG_REPLY * endpoint.typical_output, endpoint.longest_output or 10**9)
         cached = identity.prefix_tokens if identity.prefix in estimate.seen else 0
-        marked = identity.prefix_tokens if endpoint.facts.caching == "breakpoints" else 0
+        marked = identity.prefix_tokens if endpoint.caching == "breakpoints" else 0
         low, expected, high = (
             endpoint.tariff.cost(counts, endpoint.tier)
             for counts in (

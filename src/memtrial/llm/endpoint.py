@@ -1,7 +1,7 @@
 """One model at one provider, with the parameters that all its requests carry."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,10 @@ from memtrial.llm.catalog import ModelFacts, model_facts
 from memtrial.llm.dialect import EFFORT, Dialect, output_limit
 from memtrial.llm.messages import Identity, Request
 from memtrial.llm.prices import Price, Tariff, Tokens
-from memtrial.llm.provider import CHAT, EMBEDDINGS, Provider
+from memtrial.llm.provider import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Provider
+from memtrial.llm.wire import FORMATS
+from memtrial.llm.wire.base import WireFormat
+from memtrial.llm.wire.messages import DEFAULT_LIMIT
 from memtrial.parts import Amount, Count, Options, is_unset
 
 _TYPICAL_REPLY_TOKENS = 200
@@ -54,7 +57,43 @@ class Endpoint:
     name: str
     options: ChatOptions
     typical_reply_tokens: int = _TYPICAL_REPLY_TOKENS
-    route: str = CHAT
+    relayed: str | None = None  # the route of someone else's calls; our own choose theirs
+    with_tools: bool = False
+
+    @cached_property
+    def route(self) -> str:
+        if self.relayed or self.provider.is_anthropic:
+            return self.relayed or MESSAGES
+        # From gpt-5.6 on, Chat Completions takes no tools from a model that reasons.
+        must_reason = self.facts.reasoning == "always" or self.options.reasoning_effort not in (None, "none")
+        refused = self.with_tools and must_reason and self.facts.reasoning and self.facts.caching == "breakpoints"
+        return RESPONSES if refused else CHAT
+
+    @property
+    def wire(self) -> WireFormat:
+        return FORMATS[self.route]
+
+    def of(self, request: Request) -> "Endpoint":
+        """Return the endpoint that can take a request of our own."""
+        return self._for_tools if request.tools else self
+
+    @cached_property
+    def _for_tools(self) -> "Endpoint":
+        return replace(self, with_tools=True)
+
+    @cached_property
+    def caching(self) -> str:
+        """How the provider's prefix cache matches: `automatic`, at `breakpoints`, or `none`."""
+        if self.provider.is_anthropic:
+            return "breakpoints" if self.route == MESSAGES else "none"
+        return self.facts.caching
+
+    @cached_property
+    def ignored(self) -> frozenset[str]:
+        """The fields that a request may have, to no effect."""
+        if (self.options.extra_body or {}).get("thinking") == {"type": "disabled"}:  # DeepSeek then applies them
+            return frozenset()
+        return frozenset((*self.facts.ignores, *(self.provider.ignores if self.route == CHAT else ())))
 
     @cached_property
     def model(self) -> str:
@@ -78,7 +117,7 @@ class Endpoint:
 
     @cached_property
     def dialect(self) -> Dialect:
-        return Dialect(self.provider.refuses, required=self.options.extras.keys())
+        return Dialect(self.provider, required=self.options.extras.keys())
 
     @cached_property
     def loaded_model(self) -> str | None:
@@ -90,14 +129,14 @@ class Endpoint:
 
     @property
     def tier(self) -> str | None:
-        return self.provider.service_tier if self.route == CHAT else None
+        return self.provider.service_tier if self.route in (CHAT, RESPONSES) else None
 
     @property
     def least_wait(self) -> float:
         return _FLEX_WAIT_SECONDS if self.tier == "flex" else _REASONING_WAIT_SECONDS if self.reasons else _WAIT_SECONDS
 
     def identify(self, request: Request, trial: int) -> Identity:
-        return request.identify(self.provider.base_url, self.parameters, trial, self.facts.caching == "breakpoints")
+        return request.identify(self.provider.base_url, self.parameters, trial, self.caching == "breakpoints")
 
     @cached_property
     def _own_price(self) -> Price:
@@ -110,15 +149,16 @@ class Endpoint:
     @cached_property
     def longest_output(self) -> int | None:
         known = self._own_price.longest_output or self.facts.longest_output
-        return output_limit(self.parameters) or known or self.tariff.context_window
+        sent = DEFAULT_LIMIT if self.route == MESSAGES and not self.relayed else None
+        return output_limit(self.parameters) or sent or known or self.tariff.context_window
 
     @property
     def typical_output(self) -> int:
         return self.typical_reply_tokens + _TYPICAL_REASONING_TOKENS * self.reasons
 
-    def worst_case(self, prompt_bytes: int, tier: str | None = None) -> float:
+    def worst_case(self, prompt_bytes: int, tier: str | None = None, most_output: int = 10**9) -> float:
         """Return the most that a call can cost. No tokenizer counts more tokens than there are bytes."""
-        prompt, output = prompt_bytes + _TOKENS_AROUND_MESSAGES, self.longest_output or 0
+        prompt, output = prompt_bytes + _TOKENS_AROUND_MESSAGES, min(self.longest_output or 0, most_output)
         return max(
             self.tariff.cost(Tokens(prompt, output, *part), served, moment)
             for part in ((0, 0), (prompt, 0), (0, prompt))
@@ -130,14 +170,22 @@ class Endpoint:
     def _price_changes(self) -> list[datetime]:
         return self.tariff.moments()
 
+    @property
+    def unknown_price(self) -> str:
+        return f"the price of {self.model} at {self.provider.name} is not known"
+
+    @property
+    def how_to_price(self) -> str:
+        group = self.group
+        return (
+            f"Give dollars per million tokens, and the most tokens a reply can have: {group}.price.input=… "
+            f"{group}.price.output=… {group}.price.longest_output=…. Then budget=DOLLARS can limit the bill"
+        )
+
     def require_price(self) -> None:
         group = self.group
         if not self.tariff.known:
-            raise UsageError(
-                f"A budget needs the price of {self.model} at {self.provider.name}, which is not known. Give "
-                f"dollars per million tokens, and the most tokens a reply can have: {group}.price.input=… "
-                f"{group}.price.output=… {group}.price.longest_output=…"
-            )
+            raise UsageError(f"A budget needs prices, and {self.unknown_price}. {self.how_to_price}.")
         if self.longest_output is None and self.tariff.cost(Tokens(0, 1)):
             raise UsageError(
                 f"A budget needs the longest reply that {self.model} can give. State it with "
@@ -160,6 +208,8 @@ class Endpoint:
 
     @property
     def address_setting(self) -> str:
+        if self.relayed == MESSAGES:
+            return "ANTHROPIC_BASE_URL, unless the provider is anthropic"
         if self.group in ("chat", "embeddings"):  # the upstreams of `memtrial router`
             return f"{self.group}.base_url"
         return (
@@ -180,6 +230,17 @@ class Endpoint:
             f"of {self.model}"
         )
 
+    @property
+    def advice_on_limit(self) -> str:
+        """What to tell a user whose limit on tokens leaves no room for a reply."""
+        name = "max_completion_tokens" if self.options.max_completion_tokens else "max_tokens"
+        advice = f"raise the limit, as with {self.group}.{name}={max(4096, 4 * (output_limit(self.parameters) or 0))}"
+        if EFFORT in self.ignored or self.facts.reasoning == "always" or self.options.reasoning_effort == "none":
+            return advice
+        thinks = self.provider.name == "deepseek"  # which has no effort of none
+        setting = "extra_body.thinking.type=disabled" if thinks else f"{EFFORT}=none"
+        return f"{advice}, or turn off its reasoning with {self.group}.{setting}"
+
     def setting_named_in(self, complaint: str) -> str | None:
         """Return the option of the user's that a provider's error is about."""
         for name in self.options.extras:
@@ -192,4 +253,4 @@ def relayed_endpoint(group: str, provider: Provider, route: str, model: str, opt
     """Return the endpoint of a call that an outside system makes."""
     if route == EMBEDDINGS:
         return Endpoint(group, provider, model, ChatOptions(price=Price(output=0)), 0, route)
-    return Endpoint(group, provider, model, options)
+    return Endpoint(group, provider, model, options, relayed=route)

@@ -24,6 +24,7 @@ _UNKNOWN_MODEL = re.compile(
     re.I,
 )
 _FILTERED = re.compile(r"content.filter|content.policy|invalid_prompt|flagged|moderation", re.I)
+_LOST_STATE = re.compile(r"previous.response|item with id", re.I)
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance|billing.hard.limit", re.I)
 _BAD_KEY = re.compile(r"(invalid|incorrect|valid).(x-)?api.?key|api.?key.(is )?(not valid|invalid|expired)", re.I)
 REFUSAL = re.compile(
@@ -31,6 +32,7 @@ REFUSAL = re.compile(
     r"|must be one of|(can|may) only be",
     re.I,
 )
+_NO_FLEX_CAPACITY = 498  # Groq's status
 _PROXY_LOGIN = "the proxy wants a login; put it in HTTPS_PROXY or HTTP_PROXY, as http://USER:PASSWORD@HOST:PORT"
 
 
@@ -113,7 +115,7 @@ def _diagnose(complaint: Complaint, endpoint: "Endpoint") -> tuple[Remedy, str, 
         return Remedy.STOP, "bad_key", f"the provider refused the key; {endpoint.provider.key_origin()}"
     if status == 407:
         return Remedy.STOP, "unreachable", _PROXY_LOGIN
-    if status == 429 and "request too large" not in clues.lower():
+    if status in (429, _NO_FLEX_CAPACITY) and "request too large" not in clues.lower():
         flex = "the flex tier may have no capacity for now; try later, or without provider.service_tier=flex"
         return Remedy.SLOW_DOWN, "rate_limited", flex if endpoint.tier == "flex" else ""
     if status == 501:
@@ -122,6 +124,8 @@ def _diagnose(complaint: Complaint, endpoint: "Endpoint") -> tuple[Remedy, str, 
         return Remedy.RETRY, "provider_error", ""
     if REFUSAL.search(clues) and (setting := endpoint.setting_named_in(clues)):
         return Remedy.STOP, "bad_parameter", f"the model refuses a parameter; change {setting}, or set it to null"
+    if _LOST_STATE.search(clues):
+        return Remedy.SKIP, "rejected", ""
     if _UNKNOWN_MODEL.search(clues) or status == 410:
         return (
             Remedy.STOP,
@@ -139,8 +143,12 @@ def timed_out(seconds: float) -> CallError:
     return CallError(Remedy.RETRY, "timeout", message, maybe_billed=True)
 
 
+def abandoned() -> CallError:
+    return CallError(Remedy.SKIP, "timeout", "the client gave up before the reply came")
+
+
 def not_understood() -> CallError:
-    message = "the response is not in OpenAI's format; is provider.base_url right?"
+    message = "the response is not in the route's format; is provider.base_url right?"
     return CallError(Remedy.RETRY, "provider_error", message, maybe_billed=True)
 
 

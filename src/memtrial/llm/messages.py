@@ -3,16 +3,19 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from itertools import accumulate, pairwise
+from typing import Any, Generic, Literal, NamedTuple, Protocol, Self, TypeVar
 
 from memtrial.io.text import CHARACTERS_PER_TOKEN, estimate_tokens
 
 T = TypeVar("T")
+Body = dict[str, Any]  # the JSON of a request, a response or an event
+Phase = Literal["ingest", "query", "answer", "judge"]
 CACHEABLE_PREFIX = 1024 * CHARACTERS_PER_TOKEN  # providers cache prefixes from 1,024 tokens
-_BREAKPOINT = b'"prompt_cache_breakpoint":{"mode":"explicit"}'
+CACHE_OPTIONS, EXPLICIT_CACHING = "prompt_cache_options", {"mode": "explicit"}
+BREAKPOINT: Body = {"prompt_cache_breakpoint": EXPLICIT_CACHING}
 ALL_PIECES = -1
 ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
 # Such as <think>, [THINK], <seed:think>, ◁think▷ and <|begin_of_thought|>.
@@ -22,9 +25,32 @@ _REASONING_STARTS = re.compile(_TAG.format("(?:(?:begin|start)_(?:of_)?)?") + r"
 _REASONING_ENDS = re.compile(_TAG.format("(?:/|end_(?:of_)?)") + r"|<\|channel\|>final<\|message\|>", re.I)
 
 
+class Origin(NamedTuple):
+    """What a call is for."""
+
+    phase: Phase
+    question: str | None = None  # its id; None for a call of a whole episode or batch
+
+
+class Tool(NamedTuple):
+    name: str
+    description: str
+    parameters: Body  # a JSON schema
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, which may not be JSON
+
+
 class Message(NamedTuple):
+    """A tool loop goes on with `reply.message`, and then `Message("tool", (result,), call.id)` for each call."""
+
     role: str
     pieces: tuple[str, ...]  # joined only while in flight, so waiting requests share their context
+    call_id: str | None = None
+    turn: list[Body] | None = None  # see Reply
 
 
 class Identity(NamedTuple):
@@ -39,35 +65,56 @@ class Request:
     messages: tuple[Message, ...]
     repeat: int = 0
     shared: int = 0  # how many of the leading pieces other requests send too
+    tools: tuple[Tool, ...] = ()
+    may_call: bool = True  # False forbids calls and still sends the tools, which are part of the cached prefix
+    origin: Origin | None = None  # by default the model's answer or the judge's verdict, of no question
 
     @property
     def tokens(self) -> int:
         return estimate_tokens(sum(len(piece) for message in self.messages for piece in message.pieces))
 
-    def body(self, parameters: dict[str, Any], *, with_breakpoint: bool = False) -> bytes:
-        """Return the JSON to send, put together from pieces that are each encoded once for all their questions."""
-        messages, left = [], self.shared if with_breakpoint else 0
-        for role, pieces in self.messages:
-            if 0 < left <= len(pieces):
-                parts = [b'{"type":"text","text":"%b",%b}' % (_joined(pieces[:left]), _BREAKPOINT)]
-                parts += [b'{"type":"text","text":"%b"}' % rest] if (rest := _joined(pieces[left:])) else []
-                content = b"[%b]" % b",".join(parts)
-            else:
-                content = b'"%b"' % _joined(pieces)
-            messages.append(b'{"role":"%b","content":%b}' % (_in_json(role), content))
-            left -= len(pieces)
-        return b'%b,"messages":[%b]}' % (json.dumps(parameters)[:-1].encode(), b",".join(messages))
+    @property
+    def tool_fields(self) -> Body:
+        """The tools, as fields of Chat Completions."""
+        if not self.tools:
+            return {}
+        tools = [{"type": "function", "function": tool._asdict()} for tool in self.tools]
+        return {"tools": tools} if self.may_call else {"tools": tools, "tool_choice": "none"}
+
+    def breakpoints(self, *, shares: bool) -> list[int]:
+        """Return after how many pieces a prefix ends that another request has.
+
+        A tool loop reads the cache at the end of its last step, and writes it at the end of this one.
+        """
+        ends = list(accumulate(len(message.pieces) for message in self.messages))
+        steps = [end for end, after in zip(ends, self.messages[1:], strict=False) if after.role == "assistant"]
+        growing = [*steps[-1:], *ends[-1:] * self.may_call] if self.tools else []
+        return sorted({*growing, *[self.shared] * shares})
+
+    def parts(self, marks: Sequence[int]) -> Iterator[tuple[Message, list[tuple[str, bool]]]]:
+        """Yield each message with its text, cut at the marks. Each part comes with whether a mark ends it."""
+        start = 0
+        for message in self.messages:
+            size = len(message.pieces)
+            cuts = [mark - start for mark in marks if 0 < mark - start <= size]
+            parts = [("".join(message.pieces[a:b]), b in cuts) for a, b in pairwise([0, *sorted({*cuts, size})])]
+            yield message, [part for part in parts if part[0]] or [("", False)]
+            start += size
 
     def identify(self, address: str, parameters: dict[str, Any], trial: int, breakpoints: bool = False) -> Identity:
         """Hash the request. Stored replies are found by this key, so it must never change.
 
         With `breakpoints` the prefix is the shared pieces. Otherwise it ends with the longest piece, the context.
         """
-        digest = hashlib.sha256(json.dumps([address, parameters], sort_keys=True).encode())
-        longest = characters = size = prefix_characters = count = 0
+        head = json.dumps([address, parameters | self.tool_fields], sort_keys=True).encode()
+        digest, size = hashlib.sha256(head), len(head) if self.tools else 0
+        longest = characters = prefix_characters = count = 0
         prefix = None
-        for role, pieces in self.messages:
+        for role, pieces, call_id, turn in self.messages:
             digest.update(b"\xff" + role.encode() + b"\xff")  # no UTF-8 text holds this byte
+            if call_id or turn:
+                digest.update(encoded := json.dumps([call_id, turn], sort_keys=True).encode() + b"\xfe")
+                size += len(encoded)
             for piece in pieces:
                 encoded = piece.encode()
                 digest.update(encoded)
@@ -78,20 +125,12 @@ class Request:
         return Identity(digest.hexdigest(), prefix, estimate_tokens(prefix_characters), size)
 
 
-def _joined(pieces: tuple[str, ...]) -> bytes:
-    return b"".join(map(_in_json, pieces))
+class Raw(NamedTuple):
+    """A response as it came, to be passed on: a body, or the events of a stream."""
 
-
-def _in_json(text: str) -> bytes:
-    # Short texts would crowd the contexts out of the memo, and huge ones would fill the memory.
-    return (_remembered if CACHEABLE_PREFIX <= len(text) <= 600_000 else _escaped)(text)
-
-
-def _escaped(text: str) -> bytes:
-    return json.dumps(text)[1:-1].encode()
-
-
-_remembered = lru_cache(maxsize=16)(_escaped)
+    response: Body
+    events: Sequence[Body] = ()
+    at_once: bool = False  # whether its client had the same request in flight already
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,10 +144,21 @@ class Reply:
     completion_tokens: int | None = None
     # These are stored only where they apply.
     backend: str | None = None  # that OpenRouter chose
-    sent: dict[str, Any] | None = None  # the fields that were not sent as asked; None for one that was left out
+    sent: dict[str, Any] | None = None  # the fields that did not apply as asked; None for one that was left out
     loaded: str | None = None  # the model that a server which swaps them had loaded
-    prompt_cut: bool | None = None  # the server counted far fewer tokens than the prompt has
-    seconds: float | None = field(default=None, compare=False)  # that the call took; it varies, so it is kept apart
+    prompt_cut: bool | None = None  # the count of the prompt's tokens is far too low; False if it was tested, and grew
+    tool_calls: tuple[ToolCall, ...] | None = None
+    turn: list[Body] | None = None  # the calls in the provider's own format, with the reasoning that it wants back
+    # These vary from one machine to the next, so no hashed file has them.
+    seconds: float | None = field(default=None, compare=False)  # that the call took
+    dollars: float | None = field(default=None, compare=False)  # that it cost
+    row: int = field(default=0, compare=False)  # of the reply cache, which grows with time
+    raw: Raw | None = field(default=None, compare=False)
+
+    @property
+    def message(self) -> Message:
+        """The reply, as a message of the next request."""
+        return Message("assistant", (self.text,), turn=self.turn)
 
     @property
     def aborted(self) -> bool:
@@ -127,8 +177,17 @@ class Reply:
 
     def stored(self) -> dict[str, Any]:
         """Return the fields that the cache keeps."""
-        values = {name: getattr(self, name) for name in self.__slots__ if name != "seconds"}
-        return {name: value for at, (name, value) in enumerate(values.items()) if at < 5 or value is not None}
+        values = ((name, getattr(self, name)) for name in _STORED)
+        return {name: value for at, (name, value) in enumerate(values) if at < 5 or value is not None}
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], **more: Any) -> Self:
+        if calls := stored.get("tool_calls"):
+            stored = {**stored, "tool_calls": tuple(ToolCall(*call) for call in calls)}
+        return cls(**stored, **more)
+
+
+_STORED = [each.name for each in fields(Reply) if each.compare]
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,7 +202,7 @@ class Outcome(Generic[T]):
     @property
     def served(self) -> dict[str, Any]:
         """How the reply came about, as the fields that answers and scores have in common."""
-        return {name: getattr(self.reply, name, None) for name in ("model", "backend", "sent", "prompt_cut")}
+        return {name: getattr(self.reply, name, None) or None for name in ("model", "backend", "sent", "prompt_cut")}
 
 
 Reader = Callable[[Reply], T | None]
@@ -155,14 +214,11 @@ class Ask(Protocol):
     async def __call__(self, request: Request, read: Reader[T], /) -> Outcome[T]: ...
 
 
-def sharing(ask: Ask, pieces: int) -> Ask:
-    """Return an `ask` that marks so many leading pieces of each request as shared with other requests."""
-
-    def marked(request: Request) -> Request:
-        count = sum(len(message.pieces) for message in request.messages) if pieces == ALL_PIECES else pieces
-        return Request(request.messages, request.repeat, count)
+def sharing(ask: Ask, pieces: int, origin: Origin | None = None) -> Ask:
+    """Return an `ask` that marks so many leading pieces of each request as shared with others, and says what for."""
 
     async def ask_shared(request: Request, read: Reader[T], /) -> Outcome[T]:
-        return await ask(marked(request), read)
+        count = sum(len(message.pieces) for message in request.messages) if pieces == ALL_PIECES else pieces
+        return await ask(replace(request, shared=request.shared or count, origin=request.origin or origin), read)
 
     return ask_shared

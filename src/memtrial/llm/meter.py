@@ -1,29 +1,23 @@
 """Counts a stage's calls and dollars, and warns of replies that are not what was asked for."""
 
-from dataclasses import replace
-
 from memtrial.io.console import warn
 from memtrial.llm.catalog import family
 from memtrial.llm.endpoint import Endpoint
-from memtrial.llm.faults import CallError, Remedy
-from memtrial.llm.messages import Reply, Request
+from memtrial.llm.messages import Reply
 from memtrial.llm.money import Usage
 from memtrial.llm.prices import Tokens
-from memtrial.llm.responses import Response
+from memtrial.llm.wire.base import Response
 
 
 class UsageMeter:
-    def __init__(self, endpoint: Endpoint, usage: Usage) -> None:
-        self._endpoint, self.usage = endpoint, usage
+    def __init__(self, usage: Usage) -> None:
+        self.usage = usage
+        self._warned: set[tuple[str, str]] = set()
         self._models: list[str] = []
-        self._warned: set[str] = set()
 
-    def bought(self, response: Response, *, as_is: bool = False) -> float | None:
-        """Count a response, and return its cost if it can be known.
-
-        One that has no content or was aborted is paid for, and raises, unless it is to be passed on `as_is`.
-        """
-        usage, tariff, reply, tokens = self.usage, self._endpoint.tariff, response.reply, response.tokens
+    def bought(self, endpoint: Endpoint, response: Response) -> float | None:
+        """Count a response, and return its cost if it can be known."""
+        usage, tariff, tokens = self.usage, endpoint.tariff, response.tokens
         usage.calls += 1
         usage.prompt_tokens += tokens.prompt
         usage.cached_prompt_tokens += tokens.cached
@@ -35,45 +29,33 @@ class UsageMeter:
         dollars = response.dollars
         if dollars is None and not tariff.known:
             usage.priced = False
-        elif dollars is None and tokens.prompt and reply.completion_tokens is not None:
-            dollars = listed
+        elif dollars is None and tokens.prompt and response.reply.completion_tokens is not None:
+            dollars = listed + response.fee
         usage.dollars_spent += dollars or 0
-        empty = response.null_content and reply.finish_reason not in ("length", "content_filter")
-        if (reply.aborted or empty) and not as_is:
-            fault = (
-                ("aborted", "the server broke off its reply")
-                if reply.aborted
-                else ("empty", "the reply has no content")
-            )
-            error = CallError(Remedy.RETRY, *fault)
-            error.dollars = dollars
-            raise error
         return dollars
 
-    def reused(self, reply: Reply) -> None:
+    def reused(self, endpoint: Endpoint, reply: Reply) -> float | None:
+        """Count a stored reply, and return what it first cost. On another machine, that is its list price."""
+        dollars = reply.dollars
+        if dollars is None and endpoint.tariff.known:
+            dollars = endpoint.tariff.cost(
+                Tokens(reply.prompt_tokens or 0, reply.completion_tokens or 0), endpoint.tier
+            )
         self.usage.cache_hits += 1
-        tokens = Tokens(reply.prompt_tokens or 0, reply.completion_tokens or 0)
-        self.usage.dollars_saved_by_reply_cache += self._endpoint.tariff.cost(tokens, self._endpoint.tier)
+        self.usage.dollars_saved_by_reply_cache += dollars or 0
+        return dollars
 
-    def inspect(self, request: Request, reply: Reply) -> Reply:
-        """Warn if another model answered or the prompt was cut. Return the reply, marked in the latter case."""
+    def warn_if_another_model(self, endpoint: Endpoint, reply: Reply) -> None:
         if reply.model and reply.model not in self._models:
             self._models.append(reply.model)
             if len(self._models) > 1:
-                self.warn_once("changed", f"the model changed within the run: {', then '.join(self._models)}.")
-            if family(reply.model) != family(self._endpoint.model):
-                self.warn_once("other", f"asked for {self._endpoint.model}, but {reply.model} answered.")
-        # Ordinary text has at most six characters per token, against the four of the estimate.
-        if not reply.prompt_tokens or request.tokens <= 1000 or reply.prompt_tokens >= 0.65 * request.tokens:
-            return reply
-        self.warn_once(
-            "cut",
-            f"the server counted {reply.prompt_tokens:,} tokens in a prompt of about {request.tokens:,}, so "
-            "it has probably cut it. Raise its context window, or choose the cut with context.max_tokens=N.",
-        )
-        return replace(reply, prompt_cut=True)
+                self.warn_once(
+                    endpoint, "changed", f"the model changed within the run: {', then '.join(self._models)}."
+                )
+            if family(reply.model) != family(endpoint.model):
+                self.warn_once(endpoint, "other", f"asked for {endpoint.model}, but {reply.model} answered.")
 
-    def warn_once(self, topic: str, message: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
-            warn(f"{self._endpoint.group}: {message}")
+    def warn_once(self, endpoint: Endpoint, topic: str, message: str) -> None:
+        if (endpoint.model, topic) not in self._warned:
+            self._warned.add((endpoint.model, topic))
+            warn(f"{endpoint.group}: {message}")

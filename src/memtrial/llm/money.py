@@ -11,8 +11,15 @@ from typing import Any
 
 from memtrial.io.console import counted
 
+ASK_FROM_DOLLARS = 25  # at hosted providers, with no budget
 _NOT_SUMMED = ("priced", "stopped")
 _LOCK = threading.Lock()  # the router of a run spends from a thread of its own
+
+
+class Consent:
+    """Whether the user has said yes to a bill with no limit. The check before each command's first call sets it."""
+
+    given = False
 
 
 @dataclass
@@ -22,6 +29,7 @@ class Budget:
     limit: float | None = None  # dollars
     rate_share: float = 1.0  # this process's part of the provider's caps a minute
     charged: float = 0.0
+    consented: bool = field(default_factory=lambda: Consent.given)
     # Statuses of what an outside system failed at, so that a later job does not pay to ingest the episode again.
     given_up: dict[str, str] = field(default_factory=dict)
     too_small: str | None = None  # the message, once a call was needed that the whole budget cannot cover
@@ -33,10 +41,16 @@ class Budget:
     def pending(self) -> bool:
         return bool(self._holds)
 
+    @property
+    def ceiling(self) -> float | None:
+        """The limit; or, with none, this process's part of what hosted providers may charge without a yes."""
+        return self.limit if self.limit is not None or self.consented else ASK_FROM_DOLLARS * self.rate_share
+
     def reserve(self, worst_case: float) -> bool:
         with _LOCK:
             held = sum(self._holds) + worst_case + self._overrun * (len(self._holds) + 1)
-            if self.limit is not None and self.charged + held > self.limit:
+            first = self.limit is None and not self.charged and not self._holds  # a job's part may be under one call
+            if self.ceiling is not None and self.charged + held > self.ceiling and not first:
                 return False
             self._holds.append(worst_case)
             return True
@@ -66,6 +80,7 @@ class Usage:
     calls: int = 0
     cache_hits: int = 0
     retries: int = 0
+    unordered_replies: int = 0  # to one request that a system sent several times at once, so a replay may swap them
     prompt_tokens: int = 0
     cached_prompt_tokens: int = 0
     cache_write_tokens: int = 0
@@ -85,6 +100,8 @@ class Usage:
         if not record.pop("priced"):
             record |= {name: None for name in record if name.startswith("dollars")}
         del record["latencies"]
+        if not self.unordered_replies:
+            del record["unordered_replies"]
         if len(self.latencies) > 1:
             record["latency_seconds"] = percentiles(self.latencies)
         return record

@@ -44,8 +44,10 @@ class Tariff:
 
         self._listed, self._given = None, given or Price()
         # OpenRouter also takes OpenAI's models without their vendor.
-        for name in (model, *([f"openai/{model}"] if "openrouter" in provider else [])):
-            where: dict[str, Any] = {"provider_api_url" if "://" in provider else "provider_id": provider or None}
+        names = [(provider, model), *([(provider, f"openai/{model}")] if "openrouter" in provider else [])]
+        # From the name of an embedder, genai-prices cannot tell its maker.
+        for seller, name in [*names, *([] if provider else [("openai", model)])]:
+            where: dict[str, Any] = {"provider_api_url" if "://" in seller else "provider_id": seller or None}
             try:
                 self._listed = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), name, **where).model
                 break
@@ -107,4 +109,6 @@ class Tariff:
                 rates[name] = Decimal(str(own))
             elif listed and ask_list and (rate := getattr(listed, name)) is not None:
                 rates[name] = rate
+        if listed and listed.input_mtok is not None and listed.output_mtok is None:  # an embedder has no output
+            rates.setdefault("output_mtok", Decimal(0))
         return rates

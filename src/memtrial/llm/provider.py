@@ -12,9 +12,9 @@ from memtrial.errors import UsageError
 from memtrial.io.paths import calls_forbidden, origin_of
 from memtrial.llm.catalog import family
 from memtrial.llm.prices import Price
-from memtrial.parts import Amount, Count, Part, is_unset
+from memtrial.parts import Amount, Count, Part, build_options, is_unset
 
-CHAT, EMBEDDINGS = "chat/completions", "embeddings"
+CHAT, EMBEDDINGS, RESPONSES, MESSAGES = "chat/completions", "embeddings", "responses", "messages"
 _KNOWN_KEYS = {
     "OPENAI_API_KEY": "openai",
     "OPENROUTER_API_KEY": "openrouter",
@@ -26,6 +26,9 @@ _KNOWN_KEYS = {
 }
 _EMBEDDINGS_KEY = "EMBEDDINGS_API_KEY"
 _SHORTEST_SECRET = 6
+_ANTHROPIC = "api.anthropic.com"
+# These refuse a prompt that is too long. Any other server may cut it in silence.
+_NEVER_CUT = ("api.openai.com", _ANTHROPIC, "api.deepseek.com", "api.groq.com", ".googleapis.com", ".azure.com")
 
 
 def _plain_address(value: str, info: ValidationInfo) -> str:
@@ -55,6 +58,7 @@ class Provider(Part):
     # Model names that start with a key here get its value put in front. Requests record the outcome.
     vendors: dict[str, str] = Field({}, exclude=True)
     refuses: tuple[str, ...] = Field((), exclude=True)  # request fields, whatever the model
+    ignores: tuple[str, ...] = Field((), exclude=True)  # fields of Chat Completions that it takes and does not apply
     swaps_models: bool = Field(False, exclude=True)  # another model may answer tomorrow, under the same name
     timeout: Amount | None = Field(None, gt=0, exclude=True)
     attempts: Count = Field(8, exclude=True)
@@ -83,6 +87,14 @@ class Provider(Part):
             return self.key_required and self.host != "localhost"
 
     @property
+    def is_anthropic(self) -> bool:
+        return self.name == "anthropic" or self.host == _ANTHROPIC
+
+    @property
+    def may_cut_prompts(self) -> bool:
+        return not self.host.endswith(_NEVER_CUT)
+
+    @property
     def is_default(self) -> bool:
         """Whether it is where OpenAI's clients would go by themselves."""
         addresses = (os.environ.get(name, "").strip().rstrip("/") for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE"))
@@ -94,6 +106,8 @@ class Provider(Part):
 
     def serving(self, route: str) -> Self:
         """Return the provider of a route. A second address never gets this one's key, headers or prices."""
+        if route == MESSAGES and not self.is_anthropic:
+            return self._of_the_anthropic_sdk()
         if route != EMBEDDINGS or not self.embeddings_url:
             return self
         host = urlsplit(self.embeddings_url).hostname
@@ -106,6 +120,17 @@ class Provider(Part):
         )
         return other if other.hosted else other.model_copy(update={"key_required": False, "price": Price(input=0)})
 
+    def _of_the_anthropic_sdk(self) -> Self:
+        """Return where that SDK would go by itself."""
+        address = os.environ.get("ANTHROPIC_BASE_URL", "").strip().rstrip("/") or f"https://{_ANTHROPIC}"
+        options: dict[str, Any] = {"name": "anthropic", "base_url": f"{address.removesuffix('/v1')}/v1"}
+        options |= {"key_variables": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")}
+        other = build_options(
+            type(self), options | {"attempts": self.attempts, "timeout": self.timeout}, "ANTHROPIC_BASE_URL"
+        )
+        price = self.price if other.base_url == self.base_url else other.price
+        return other.model_copy(update={"key_required": other.hosted, "price": price})
+
     def model_id(self, name: str) -> str:
         vendor = next((vendor for start, vendor in self.vendors.items() if name.startswith(start)), None)
         return f"{vendor}/{name}" if vendor and "/" not in name else name
@@ -117,20 +142,28 @@ class Provider(Part):
         """
         if not self.swaps_models or calls_forbidden() or not self.usable:
             return None
-        import openai
+        import httpx2
 
         try:
-            with openai.OpenAI(
-                api_key=self.key() or "none", base_url=self.base_url, default_headers=self.headers, max_retries=0
-            ) as sdk:
-                sdk.organization = sdk.project = None
-                listed = json.loads(
-                    sdk.get("/models", cast_to=bytes, options={"timeout": 10, "follow_redirects": False})
-                )["data"]
+            listed = httpx2.get(f"{self.base_url}/models", headers=self.request_headers(CHAT), timeout=10).json()[
+                "data"
+            ]
             (entry,) = [entry for entry in listed if name and family(entry["id"]) == family(name)] or listed
             return f"{entry['id']}|{_weights(entry)}"
-        except (openai.OpenAIError, ValueError, LookupError, TypeError, AttributeError):
+        except (httpx2.HTTPError, ValueError, LookupError, TypeError, AttributeError):
             return None
+
+    def request_headers(self, route: str) -> dict[str, str]:
+        """Return the headers that get a call in, as the route's official SDK sends them."""
+        key, variable = self.key() or "none", self._key_variable()
+        headers = {"authorization": f"Bearer {key}"}
+        if route == MESSAGES:
+            headers = headers if variable == "ANTHROPIC_AUTH_TOKEN" else {"x-api-key": key}
+            headers["anthropic-version"] = "2023-06-01"
+        elif self.name == "openai":
+            account = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+            headers |= {header: os.environ[name] for header, name in account.items() if os.environ.get(name)}
+        return headers | {name.lower(): value for name, value in (self.headers or {}).items()}
 
     def key(self) -> str | None:
         if variable := self._key_variable():

@@ -7,16 +7,16 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Generic
 
+from memtrial.errors import UsageError
 from memtrial.io.paths import calls_forbidden
+from memtrial.llm.call import Call
 from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.faults import CallError, Remedy
 from memtrial.llm.limits import AdaptiveTimeout, ConcurrencyLimit, RateLimiter
 from memtrial.llm.messages import T
 from memtrial.llm.meter import UsageMeter
-from memtrial.llm.money import Budget, Usage
+from memtrial.llm.money import ASK_FROM_DOLLARS, Budget
 from memtrial.llm.provider import Provider
 
 _LONGEST_BACKOFF = 30
@@ -24,16 +24,9 @@ _LONGEST_RETRY_AFTER = 600
 _MOST_THROTTLES = 100
 _ATTEMPTS_AT_A_DEAD_ADDRESS = 4
 MOST_FAILURES_IN_A_ROW = 10
-
-
-@dataclass(frozen=True, slots=True)
-class PendingCall(Generic[T]):
-    key: str  # tells one request that fails again and again from many that fail
-    endpoint: Endpoint
-    tokens: int
-    worst_case: float
-    meter: UsageMeter
-    send: Callable[[float], Awaitable[tuple[T, float | None]]]  # given a time limit; the cost comes second
+# With no budget, a call reserves a reply of this length. A model's whole window would hold up small runs.
+_LONG_REPLY_TOKENS = 16_384
+Send = Callable[[float], Awaitable[tuple[T, float | None]]]  # given a time limit; the cost comes second
 
 
 class Retrier:
@@ -43,9 +36,16 @@ class Retrier:
     """
 
     def __init__(
-        self, provider: Provider, concurrency: int, budget: Budget, usage: Usage, *, stops: bool = True
+        self, provider: Provider, concurrency: int, budget: Budget, meter: UsageMeter, *, stops: bool = True
     ) -> None:
-        self._provider, self._budget, self._usage, self._stops = provider, budget, usage, stops
+        self._provider, self._budget, self._meter, self._usage, self._stops = (
+            provider,
+            budget,
+            meter,
+            meter.usage,
+            stops,
+        )
+        self._limited = budget.limit is not None or (provider.hosted and not budget.consented)
         self._concurrency = ConcurrencyLimit(concurrency)
         self._rate = RateLimiter(provider, budget.rate_share)
         self._timeout = AdaptiveTimeout(provider.timeout)
@@ -54,16 +54,16 @@ class Retrier:
         self._refusals: Counter[str] = Counter()
         self._successes = 0
 
-    async def call(self, call: PendingCall[T], urgent: bool = False) -> T:
+    async def call(self, call: Call, send: Send[T], urgent: bool = False) -> T:
         """Return a response, or raise the last CallError. The caller stores it before its next `await`."""
         failures = throttles = timeouts = 0
         successes_seen = self._successes
         while True:
             async with self._concurrency.take(urgent):
-                await self._pause(self._rate.book(call.tokens))
+                await self._pause(self._rate.book(call.tokens + call.endpoint.typical_output))
                 sent_at = time.monotonic()
                 try:
-                    return await self._attempt(call, self._timeout.seconds(call.endpoint.least_wait, timeouts))
+                    return await self._attempt(call, send, self._timeout.seconds(call.endpoint.least_wait, timeouts))
                 except CallError as error:
                     if error.remedy is Remedy.SLOW_DOWN:
                         self._concurrency.slow_down(sent_at)
@@ -91,22 +91,23 @@ class Retrier:
             self._usage.stopped = cause
             self._stopped.set()
 
-    async def _attempt(self, call: PendingCall[T], seconds: float) -> T:
+    async def _attempt(self, call: Call, send: Send[T], seconds: float) -> T:
         self._raise_if_stopped()
         if calls_forbidden():
             raise self._end("this needs a model call, and MEMTRIAL_NO_CALLS=1 forbids it; use `dvc repro` to spend")
-        await self._reserve(call.endpoint, call.worst_case)
+        held = await self._reserve(call) if self._limited else None
         dollars: float | None = None
         try:
             started = time.monotonic()
-            response, dollars = await call.send(seconds)
+            response, dollars = await send(seconds)
         except CallError as error:
             dollars = error.dollars
             raise
         finally:
             if dollars is None:
-                self._usage.dollars_unconfirmed += call.worst_case
-            self._budget.settle(call.worst_case, call.worst_case if dollars is None else dollars)
+                self._usage.dollars_unconfirmed += call.worst_case()
+            if held is not None:
+                self._budget.settle(held, held if dollars is None else dollars)
         self._usage.latencies.append(latency := time.monotonic() - started)
         self._timeout.observe(latency)
         self._concurrency.speed_up()
@@ -115,18 +116,35 @@ class Retrier:
         self._refusals.clear()
         return response
 
-    async def _reserve(self, endpoint: Endpoint, worst_case: float) -> None:
-        if (limit := self._budget.limit) is not None and worst_case > limit:
-            self._budget.too_small = message = endpoint.unaffordable(limit, worst_case)
+    async def _reserve(self, call: Call) -> float:
+        """Wait until the budget has room for the call's worst case, and return that."""
+        endpoint, budget, limit = call.endpoint, self._budget, self._budget.limit
+        self._require_price(endpoint)
+        worst_case = call.worst_case() if limit is not None else call.worst_case(_LONG_REPLY_TOKENS)
+        if limit is not None and worst_case > limit:
+            budget.too_small = message = endpoint.unaffordable(limit, worst_case)
             raise self._end(f"o{message[1:-1]}")
-        while not self._budget.reserve(worst_case):
-            if not self._budget.pending:  # calls in flight may yet cost less than their worst case
+        while not budget.reserve(worst_case):
+            if not budget.pending:  # calls in flight may yet cost less than their worst case
+                used = f"${budget.charged:.4f} is used, and the next call could cost ${worst_case:.4f}"
                 raise self._end(
-                    f"the budget of ${self._budget.limit:g} is reached: ${self._budget.charged:.4f} is "
-                    f"used, and the next call could cost ${worst_case:.4f}"
+                    f"the budget of ${limit:g} is reached: {used}"
+                    if limit is not None
+                    else f"with no budget, a command spends at most ${ASK_FROM_DOLLARS}, and {used}. "
+                    "Add budget=DOLLARS to go on"
                 )
-            await self._budget.next_settlement()
+            await budget.next_settlement()
             self._raise_if_stopped()
+        return worst_case
+
+    def _require_price(self, endpoint: Endpoint) -> None:
+        if self._budget.limit is None and not endpoint.tariff.known:
+            raise self._end(f"{endpoint.unknown_price}, so its calls could cost anything. {endpoint.how_to_price}")
+        try:
+            if self._budget.limit is not None:
+                endpoint.require_price()
+        except UsageError as error:
+            raise self._end(str(error).removesuffix(".")) from None
 
     def _end(self, cause: str) -> CallError:
         self.stop(cause)
@@ -137,7 +155,7 @@ class Retrier:
         never_reached = error.status == "unreachable" and not self._successes
         return min(attempts, _ATTEMPTS_AT_A_DEAD_ADDRESS) if never_reached else attempts
 
-    def _raise_if_final(self, error: CallError, call: PendingCall[T], attempts_spent: bool) -> None:
+    def _raise_if_final(self, error: CallError, call: Call, attempts_spent: bool) -> None:
         if error.status == "not_asked":
             raise error
         self._usage.faults[error.status] += 1
@@ -155,7 +173,7 @@ class Retrier:
         if error.remedy is not Remedy.SKIP:
             self._failing.add(call.key)
         if error.remedy is Remedy.SKIP or attempts_spent:
-            call.meter.warn_once(error.status, f"a call failed for good, as {error.status}: {error}")
+            self._meter.warn_once(call.endpoint, error.status, f"a call failed for good, as {error.status}: {error}")
             # One request may be at fault; several, with no success among them, are an outage.
             if attempts_spent and (len(self._failing) > 1 or error.status == "unreachable"):
                 cause = "keeps asking to slow down" if error.remedy is Remedy.SLOW_DOWN else "seems to be down"

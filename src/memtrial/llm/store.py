@@ -13,6 +13,7 @@ from memtrial.io.paths import cache_folder
 from memtrial.llm.cache import ReplyCache
 from memtrial.llm.catalog import family
 from memtrial.llm.messages import Outcome, Reader, Reply, T
+from memtrial.llm.one_model import OneModel
 from memtrial.records import OK
 
 
@@ -26,6 +27,7 @@ class ReplyStore:
         self._file = file
         self._earlier = _read_replies(file) if file and file.is_file() else {}
         self._used: dict[str, Reply] = {}
+        self.models = OneModel()
 
     @cached_property
     def cache(self) -> ReplyCache:
@@ -38,11 +40,13 @@ class ReplyStore:
 
         On a server that swaps models it must be from the `loaded` one; if that is not known, from the last one used.
         """
-        earlier = [self._earlier[key]] if key in self._earlier else []
-        replies = earlier + self.cache.get(key)
+        cached, earlier = self.cache.get(key), []
+        if (carried := self._earlier.get(key)) and (carried in cached or not self._is_discarded(key, carried)):
+            earlier = [next((reply for reply in cached if reply == carried), carried)]  # with its time and price
+        replies = earlier + cached
         if replies and not loaded:
             loaded = (earlier or replies)[-1].loaded
-        for reply in earlier + replies[len(earlier) :][:: -1 if newest else 1]:
+        for reply in earlier + cached[:: -1 if newest else 1]:
             usable = not reply.aborted and (not loaded or _is_from(reply, loaded, asked))
             if usable and (value := read(reply)) is not None:
                 return self.use(key, reply, value)
@@ -63,18 +67,28 @@ class ReplyStore:
         """Leave a reply out of the file, though it was found."""
         self._used.pop(key, None)
 
+    def discard(self, key: str) -> None:
+        """Never replay what is stored under a key so far, since nothing could be made of it."""
+        if carried := self._earlier.pop(key, None):
+            self.cache.add(key, carried, discarded=True)
+        self.cache.discard(key)
+        self.forget(key)
+
     def save(self) -> None:
         if self._file is None:
             return
         # The file is about to forget the replies that went unused, and they were paid for too.
         for key, reply in self._earlier.items():
-            if reply not in self.cache.get(key):
+            if reply not in self.cache.get(key) and not self._is_discarded(key, reply):
                 self.cache.add(key, reply)
         write_json_lines(self._file, ({"key": key, **self._used[key].stored()} for key in sorted(self._used)))
 
     def close(self) -> None:
         if "cache" in self.__dict__:
             self.cache.close()
+
+    def _is_discarded(self, key: str, reply: Reply) -> bool:
+        return reply in self.cache.get(key, discarded=True)
 
 
 def _is_from(reply: Reply, loaded: str, asked: str) -> bool:

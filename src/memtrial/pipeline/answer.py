@@ -12,7 +12,7 @@ from memtrial.config.run import Run
 from memtrial.io.files import replacing, sha256_of_text
 from memtrial.io.paths import calls_forbidden
 from memtrial.llm.engine import Engine
-from memtrial.llm.messages import Ask, Outcome, sharing
+from memtrial.llm.messages import Ask, Origin, Outcome, sharing
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.retries import MOST_FAILURES_IN_A_ROW
 from memtrial.llm.store import ReplyStore
@@ -92,7 +92,8 @@ async def answer_one(run: Run, ask: Ask, asked: Asked) -> Answer:
     if isinstance(asked.context, Outcome):
         return asked.answered(asked.context)
     varying = ("question",) if asked.shared else ("question", "context")
-    ask = sharing(ask, run.prompt.pieces_before(*varying)) if run.model.chat_options else ask
+    shared = run.prompt.pieces_before(*varying) if run.model.chat_options else 0
+    ask = sharing(ask, shared, Origin("answer", asked.question.id))
     with watching(run.model):
         return asked.answered(await run.model.answer(asked.question.asked, asked.context.text, run.prompt, ask))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memtrial.config.run import Run
 from memtrial.judges.custom import checked_score
 from memtrial.judges.rules import outcome_by_rule
-from memtrial.llm.messages import ALL_PIECES, Ask, sharing
+from memtrial.llm.messages import ALL_PIECES, Ask, Origin, sharing
 from memtrial.llm.money import Usage
 from memtrial.parts import watching
 from memtrial.pipeline.jobs import Job, Resources, ask_of, no_llm, run_jobs, run_to_end
@@ -43,7 +43,8 @@ def judge_jobs(run: Run, answers: Sequence[Answer], ask: Ask) -> Iterator[Job[Sc
 
 
 async def judge_batch(run: Run, batch: Sequence[Answer], repeat: int, ask: Ask) -> list[Score]:
-    ask = sharing(ask, ALL_PIECES) if run.judge.verdicts_per_answer > 1 else ask
+    origin = Origin("judge", batch[0].id if len(batch) == 1 else None)
+    ask = sharing(ask, ALL_PIECES if run.judge.verdicts_per_answer > 1 else 0, origin)
     settled = [outcome_by_rule(answer) for answer in batch]
     unsettled = [answer for answer, outcome in zip(batch, settled, strict=True) if outcome is None]
     with watching(run.judge):

@@ -8,14 +8,12 @@ from pathlib import Path
 from memtrial.config.run import Run
 from memtrial.errors import UsageError
 from memtrial.io.console import counted, printable, say, warn, warn_once, write
-from memtrial.llm.money import Budget, dollars
+from memtrial.llm.money import ASK_FROM_DOLLARS, Budget, Consent, dollars
 from memtrial.llm.store import ReplyStore
 from memtrial.pipeline.estimate import estimate
 from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles
 from memtrial.results.run_folder import RunFolder, check_destination
 from memtrial.results.settings import flat_settings, shown
-
-ASK_FROM_DOLLARS = 25
 
 
 def preflight(runs: Sequence[Run], folders: Sequence[Path] = (), files: Sequence[ReplyFiles] = ()) -> None:
@@ -91,6 +89,7 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
         providers = [endpoint.provider for endpoint in run.endpoints]
         return any(not provider.usable or provider.hosted or run.budget is not None for provider in providers)
 
+    Consent.given = False
     stored = list(zip(runs, files or [NO_REPLY_FILES] * len(runs), strict=True))
     for run, own in stored:
         if (run.system_endpoints or run.system.lacks()) and _system_has_work(run, own):
@@ -110,6 +109,8 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
     say(f"Estimate {counted(cost.calls, 'new call')}, {cost.span}{extra}")
     if cost.hosted >= ASK_FROM_DOLLARS and budget is None:
         _require_consent(f"This could cost about {dollars(cost.high)}")
+    if (unpriced := cost.unpriced_hosted) and budget is None:
+        _require_consent(f"This could cost anything, since {unpriced.unknown_price}", f"{unpriced.how_to_price}.")
 
 
 def check_system_can_run(run: Run) -> None:
@@ -127,9 +128,9 @@ def _system_has_work(run: Run, files: ReplyFiles) -> bool:
         return any(map(run.system.start(run.setup(Budget(), store)).has_work, run.episodes()))
 
 
-def _require_consent(risk: str) -> None:
-    if sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
+def _require_consent(risk: str, remedy: str = "Add budget=DOLLARS (--budget for full-context) to go ahead.") -> None:
+    if not Consent.given and sys.stdin and sys.stdin.isatty() and sys.stderr.isatty():
         write(sys.stderr, printable(f"{risk}, and no budget is set. Go ahead? [y/N] "))
-        if sys.stdin.readline().strip().lower() in ("y", "yes"):
-            return
-    raise UsageError(f"{risk}, and no budget is set. Add budget=DOLLARS (--budget for full-context) to go ahead.")
+        Consent.given = sys.stdin.readline().strip().lower() in ("y", "yes")
+    if not Consent.given:
+        raise UsageError(f"{risk}, and no budget is set. {remedy}")

@@ -109,7 +109,11 @@ class _Task:
         index = HydraConfig.get().job.num
         say(f"\nJob {index + 1} of {len(self.runs)}")
         announce(self.runs[index], self.folders[index])
-        budget = self.budget if self.in_turn else Budget(self.budget.limit, self.budget.rate_share)
+        budget = (
+            self.budget
+            if self.in_turn
+            else Budget(self.budget.limit, self.budget.rate_share, consented=self.budget.consented)
+        )
         try:
             usages = execute(self.runs[index], self.folders[index], budget, self.files[index])
             return JobResult(usages=usages, opened=opened_here(Path.cwd()).inputs)

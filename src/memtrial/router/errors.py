@@ -1,4 +1,4 @@
-"""Errors as OpenAI's clients expect them."""
+"""Errors in a shape that both OpenAI's and Anthropic's clients read."""
 
 import json
 import math
@@ -10,7 +10,7 @@ from memtrial.llm.faults import CallError
 
 # The router has done the retrying, and a client's own retries would multiply it.
 _FINAL = {"x-should-retry": "false"}
-_OWN_STATUSES = {"not_asked": 402, "bad_key": 401, "timeout": 504}
+_OWN_STATUSES = {"not_asked": 402, "bad_key": 401, "timeout": 504, "too_long": 400}
 
 
 class Refusal(Exception):
@@ -25,7 +25,7 @@ class Refusal(Exception):
 
 
 def error_body(code: str, message: str) -> dict[str, Any]:
-    return {"error": {"message": message, "type": "router_error", "param": None, "code": code}}
+    return {"type": "error", "error": {"message": message, "type": "router_error", "param": None, "code": code}}
 
 
 def passed_on(error: CallError) -> web.Response:

@@ -3,13 +3,13 @@
 import hmac
 import ipaddress
 import json
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from memtrial.llm.provider import CHAT
+from memtrial.llm.provider import CHAT, EMBEDDINGS, MESSAGES, RESPONSES
 from memtrial.parts import describe
 from memtrial.router.errors import Refusal
 
@@ -26,12 +26,36 @@ class _Request(BaseModel, strict=True):
     n: int | None = Field(None, ge=1, le=128)
 
 
+class _Format(BaseModel, strict=True):
+    json_schema: "_Format | None" = None
+    schema_: dict[str, Any] | None = Field(None, alias="schema")
+
+
+class _Output(BaseModel, strict=True):
+    format: _Format | None = None
+
+
 class _Chat(_Request):
-    messages: list[dict[str, Any]]
+    messages: list[dict[str, Any]] = Field(min_length=1)
+    response_format: _Format | None = None
+    output_config: _Output | None = None
 
 
 class _Embeddings(_Request):
     input: Any
+
+
+class _Responses(_Request):
+    input: str | list[dict[str, Any]] | None = None
+    max_output_tokens: int | None = Field(None, ge=1, le=10**9)
+    previous_response_id: str | None = None
+    text: _Output | None = None
+    # With either, the bill or the prompt would be in a later request or on the server, where nothing counts it.
+    background: Literal[False] | None = None
+    conversation: None = None
+
+
+_SHAPES: dict[str, type[_Request]] = {CHAT: _Chat, MESSAGES: _Chat, EMBEDDINGS: _Embeddings, RESPONSES: _Responses}
 
 
 def is_loopback(host: str) -> bool:
@@ -46,20 +70,21 @@ def admit(request: web.Request, token: str | None) -> None:
     if "origin" in request.headers or request.headers.get("sec-fetch-site", "none") != "none":
         raise Refusal(403, "web_page", "The router takes no requests from web pages.")
     if token:
-        given = request.headers.get("authorization", "").encode(errors="replace")
-        if not hmac.compare_digest(given, f"Bearer {token}".encode()):
+        given = request.headers.get("authorization", "").removeprefix("Bearer "), request.headers.get("x-api-key", "")
+        if not any(hmac.compare_digest(key.encode(errors="replace"), token.encode()) for key in given):
             raise Refusal(401, "invalid_api_key", "Give the router's MEMTRIAL_ROUTER_TOKEN as the API key.")
     elif not is_loopback(_host_name(request)):
         raise Refusal(403, "wrong_host", "Address the router as 127.0.0.1 or localhost, or give it a token.")
 
 
-async def read_body(request: web.Request, route: str) -> dict[str, Any]:
+async def read_body(request: web.Request, route: str) -> tuple[dict[str, Any], int]:
+    """Return the body, and its size in bytes."""
     limit = request.client_max_size
     try:
         if (request.content_length or 0) > limit:
             raise web.HTTPRequestEntityTooLarge(limit, request.content_length or 0)
-        body: dict[str, Any] = json.loads(await request.read())
-        (_Chat if route == CHAT else _Embeddings).model_validate(body)
+        body: dict[str, Any] = json.loads(raw := await request.read())
+        _SHAPES[route].model_validate(body)
     except web.HTTPRequestEntityTooLarge:
         raise Refusal(413, "too_large", f"The body is over the router's limit of {limit:,} bytes.") from None
     except ConnectionError:
@@ -68,7 +93,7 @@ async def read_body(request: web.Request, route: str) -> dict[str, Any]:
         raise Refusal(400, "invalid_request", f"The request is malformed. {describe(error)}.") from None
     except (ValueError, RecursionError):
         raise Refusal(400, "invalid_request", "The body is not JSON.") from None
-    return body
+    return body, len(raw)
 
 
 def _host_name(request: web.Request) -> str:

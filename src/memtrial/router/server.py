@@ -1,47 +1,35 @@
-"""The HTTP server: its routes, streams and optional cache."""
+"""The HTTP server: its routes and streams."""
 
-import asyncio
-import base64
-import json
-import struct
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from weakref import WeakValueDictionary
 
 from aiohttp import web
 
-from memtrial.io.files import sha256_of_text
-from memtrial.llm.cache import ReplyCache
-from memtrial.llm.dialect import Body
-from memtrial.llm.faults import CallError, Remedy
-from memtrial.llm.messages import ABORTED, Reply
-from memtrial.llm.provider import CHAT, EMBEDDINGS
+from memtrial.errors import MemtrialError
+from memtrial.llm.call import Emit
+from memtrial.llm.faults import CallError, Remedy, abandoned
+from memtrial.llm.messages import Body
+from memtrial.llm.wire import FORMATS
 from memtrial.router.errors import Refusal, error_body, passed_on
 from memtrial.router.guards import admit, read_body
-from memtrial.router.relay import Emit, Exchange, Relay, abandoned
+from memtrial.router.relay import Relay
+from memtrial.router.traffic import Exchange
 
 MAX_BODY_BYTES = 32 * 2**20
 _SHUTDOWN_SECONDS = 5
 
 
-@contextmanager
-def _unwatched(exchange: Exchange) -> Iterator[None]:
-    yield
-
-
 @dataclass
 class Router:
-    relays: Mapping[str, Relay]  # by route
+    relay: Callable[[str], Relay]  # makes that of a route, when it is first called
+    watch: Callable[[web.Request, Exchange], AbstractContextManager[None]]
     models: Mapping[str, str] = field(default_factory=dict)  # what is asked for, to what is sent
     token: str | None = None
     prefix: str = ""
     max_body_bytes: int = MAX_BODY_BYTES
-    cache: ReplyCache | None = None
-    watch: Callable[[Exchange], AbstractContextManager[None]] = _unwatched
-    forward: Callable[[Relay, Exchange, Callable[[], bool], Emit | None], Awaitable[Body]] = Relay.forward
-    _buying: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _relays: dict[str, Relay] = field(default_factory=dict)
 
     @asynccontextmanager
     async def serving(self, host: str, port: int) -> AsyncIterator[str]:
@@ -55,16 +43,17 @@ class Router:
             yield f"http://{f'[{host}]' if ':' in host else host}:{runner.addresses[0][1]}{self.prefix}/v1"
         finally:
             await runner.cleanup()
-            for relay in self.relays.values():
-                await relay.close()
+            for relay in self._relays.values():
+                await relay.buyer.close()
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
-        route = request.match_info["path"].strip("/").removeprefix("v1/")
+        # Clients differ in whether the address that they are given ends in /v1.
+        route = request.match_info["path"].strip("/").removeprefix("v1/").removeprefix("v1/")
         try:
             admit(request, self.token)
             if request.method == "GET" and route.partition("/")[0] == "models":
                 return self._models(route.partition("/")[2])
-            with self.watch(exchange := Exchange(route, worker=request.match_info.get("worker", ""))):
+            with self.watch(request, exchange := Exchange(route)):
                 return await self._forward(request, exchange)
         except Refusal as refusal:
             return refusal.response()
@@ -76,84 +65,64 @@ class Router:
 
     async def _forward(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
         try:
-            body = exchange.request = await self._mapped(request, exchange.route)
-            if exchange.route == CHAT and body.get("stream"):
-                return await self._stream(request, exchange)
-            response = await self._whole(exchange, partial(_connected, request))
+            await self._read(request, exchange)
         except Refusal as refusal:
             if request.method == "POST":  # anything else only probes what kind of server this is
                 exchange.error = CallError(Remedy.SKIP, "rejected", str(refusal))
             raise
-        except CallError as error:
-            exchange.error = error
-            return passed_on(error)
-        if not _connected(request):
-            exchange.error = abandoned()
-        if exchange.route == EMBEDDINGS and body.get("encoding_format") == "base64":
-            response = response | {
-                "data": [item | {"embedding": _packed(item["embedding"])} for item in response["data"]]
-            }
-        return web.json_response(response)
+        wire, body = FORMATS[exchange.route], exchange.request
+        stream = None
 
-    async def _mapped(self, request: web.Request, route: str) -> Body:
-        if request.method != "POST" or route not in self.relays:
-            raise Refusal(
-                404,
-                "unsupported_route",
-                f"The router has no {request.method} /v1/{route[:100]}. It serves POST /v1/{CHAT}, "
-                f"POST /v1/{EMBEDDINGS} and GET /v1/models. Set your client to use chat completions: "
-                'in the OpenAI Agents SDK, set_default_openai_api("chat_completions").',
-            )
-        body = await read_body(request, route)
-        return body | {"model": self.models.get(body["model"], body["model"])}
-
-    async def _whole(self, exchange: Exchange, awaited: Callable[[], bool]) -> Body:
-        relay = self.relays[exchange.route]
-        if self.cache is None:
-            exchange.note(response := await self.forward(relay, exchange, awaited, None))
-            return response
-        key = sha256_of_text(json.dumps([relay.provider.base_url, exchange.route, exchange.request], sort_keys=True))
-        async with self._buying.setdefault(key, asyncio.Lock()):
-            stored = next(filter(_is_whole, (json.loads(reply.text) for reply in self.cache.get(key))), None)
-            exchange.note(response := stored or await self.forward(relay, exchange, awaited, None))
-            if not stored:
-                self.cache.add(key, Reply(json.dumps(response)))
-            return response
-
-    async def _stream(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
-        stream = web.StreamResponse(headers={"content-type": "text/event-stream", "cache-control": "no-cache"})
-        wants_usage = (exchange.request.get("stream_options") or {}).get("include_usage")
-
-        async def write(data: str) -> None:
+        async def write(text: str) -> None:
+            nonlocal stream
+            if stream is None:
+                stream = web.StreamResponse(headers={"content-type": "text/event-stream", "cache-control": "no-cache"})
             # A client that has left does not end the call: its bill comes with the last event.
             with suppress(ConnectionError):
                 await stream.prepare(request)
-                await stream.write(f"data: {data}\n\n".encode())
+                await stream.write(text.encode())
 
         async def emit(event: Body) -> None:
-            exchange.note(event)
-            if event.get("choices") or wants_usage:
-                await write(json.dumps(event))
+            await write(wire.frame(body, event))
 
         try:
-            await self.forward(self.relays[CHAT], exchange, partial(_connected, request), emit)
-            await write("[DONE]")
+            response = await self._relayed(exchange, partial(_connected, request), emit)
         except CallError as error:
-            if not stream.prepared:
-                raise
             exchange.error = error
-            await write(json.dumps(error_body(error.status, str(error))))
-        return stream
+            if stream is None:
+                return passed_on(error)
+            await emit(error_body(error.status, str(error)))
+            return stream
+        if stream is not None:
+            await write(wire.stream_end)
+            return stream
+        if not _connected(request):
+            exchange.error = abandoned()
+        return web.json_response(wire.for_client(body, response))
 
+    async def _relayed(self, exchange: Exchange, awaited: Callable[[], bool], emit: Emit) -> Body:
+        try:
+            if exchange.route not in self._relays:
+                self._relays[exchange.route] = self.relay(exchange.route)
+            return await self._relays[exchange.route].forward(exchange, awaited, emit)
+        except MemtrialError as error:  # such as a full disk
+            for relay in self._relays.values():
+                relay.buyer.stop(str(error))
+            raise CallError(Remedy.STOP, "not_asked", str(error)) from None
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            # A system that swallowed a plain 500 would be scored as if its call had worked.
+            raise CallError(Remedy.SKIP, "rejected", f"the router cannot handle this request ({error!r})") from None
 
-def _is_whole(response: Body) -> bool:
-    return not any(choice.get("finish_reason") in ABORTED for choice in response.get("choices") or ())
+    async def _read(self, request: web.Request, exchange: Exchange) -> None:
+        if request.method != "POST" or exchange.route not in FORMATS:
+            served = ", ".join(f"/v1/{route}" for route in FORMATS)
+            message = f"The router has no {request.method} /v1/{exchange.route[:100]}. It serves POST {served}"
+            raise Refusal(404, "unsupported_route", f"{message}, and GET /v1/models.")
+        body, exchange.size = await read_body(request, exchange.route)
+        exchange.request = body | {"model": self.models.get(body["model"], body["model"])}
+        passed = FORMATS[exchange.route].passed_headers
+        exchange.headers = {name: request.headers[name] for name in passed if name in request.headers}
 
 
 def _connected(request: web.Request) -> bool:
     return request.transport is not None and not request.transport.is_closing()
-
-
-def _packed(vector: str | list[float]) -> str:
-    """Many servers send numbers, though asked for base64."""
-    return vector if isinstance(vector, str) else base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode()
