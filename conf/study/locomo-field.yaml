@@ -2,8 +2,10 @@
 # files, README or scripts state it at the pinned commit. A script shows what it would run, not what was run.
 kind: field
 dataset: [dataset=locomo]
+field_of: {sha256: 79fa87e90f04081343b8c8debecb80a9a6842b76a7aa537dc9fdf651ea698ff4}
 publishers:
-  TrueMemory: # AGPL-3.0
+  TrueMemory:
+    licence: AGPL-3.0
     sells: TrueMemory
     url: https://raw.githubusercontent.com/buildingjoshbetter/TrueMemory/e7f1fd79e4188637f9b168337c5a219af890a613/benchmarks/locomo/results/
     source: Its README and scripts give every system the same prompts. Answers are cut at 200 tokens.
@@ -45,7 +47,8 @@ publishers:
         baseline: true
         files:
           bm25_v2_run1.json: 135992c16bbe92e8b0d5e3c2d86cdf8fa200e629cf72a061eb885492c1a1f268
-  MIRIX: # MIT
+  MIRIX:
+    licence: MIT
     sells: MIRIX
     url: https://raw.githubusercontent.com/Mirix-AI/MIRIX/33e4bde55b005508111bd9f354b74050a0da0c7b/public_evaluations/
     source: >-
@@ -106,7 +109,8 @@ publishers:
         baseline: true
         files:
           baselines/mem0/evaluation/eval_results/rag_results_500_k1.json: 6e58f22bd40c86d288c4649237b8ffd9f40a49d7dbe2f270e24cfdab1c4cba8d
-  EverMind: # Apache-2.0
+  EverMind:
+    licence: Apache-2.0
     sells: EverMemOS
     url: https://raw.githubusercontent.com/EverMind-AI/EverOS/5cb4ccdb6e95a31d0e6e9a56936bb3dab73dabaa/evaluation/locomo_evaluation/results_ref/locomo_evaluation_event_log/
     source: The model is that of config.py, and the judge that of stage5_eval.py. The scripts have two answer prompts.
@@ -119,7 +123,8 @@ publishers:
         notes: [This is not the file behind EverMind's claim of 92.32.]
         files:
           judged.json: 9e9783e903f30d086c478117686a14267ce525c1011d28a0696d1c2ce0fb398b
-  RedPlanetHQ: # ISC
+  RedPlanetHQ:
+    licence: ISC
     sells: CORE
     url: https://raw.githubusercontent.com/RedPlanetHQ/core-benchmark/0a73c18a02b82a88885b8ea2f5b655d644d432c5/locomo/evals/
     source: Its scripts answer and judge with the model of lib/model.server.js.
@@ -142,7 +147,7 @@ publishers:
           evaluation_locomo8.json: b56e83506f637deb609cb7522e3b0cd54ffc8dd296de76edd181baf85063563d
           evaluation_locomo9.json: d77d86971fb8a33e26a7759f42590d68f61b6cc6456a3946d8d466dc00e6be61
           evaluation_locomo10.json: 88ac12d44928727123753ebaa88f55027667960e53539c7fc5b47938951ae3ff
-  MemoryLake: # no licence stated
+  MemoryLake:
     sells: MemoryLake
     url: https://raw.githubusercontent.com/memorylake-ai/memorylake-locomo-benchmark/4ede2a6a37eebc6897c585a7a7bb1cffa287b8b6/
     source: It publishes no script for the run. Its README names its competitors' model, and neither its own nor a judge.
@@ -161,7 +166,8 @@ publishers:
           locomo_result_8.json: 5f392344c18544fdfc7a8b5555b63413c4dcf74a232bdc86bc7f51ffdcd0e1c6
           locomo_result_9.json: 9473e55d47c5a294b07034acf575decb5342d68b3fb380b64b3520e16bc3b790
           locomo_result_10.json: 7bcb8c9b11c9fe17eca75260b79685f42b1d8ea35db60b26fb9f013c3c32349d
-  planetaryescape: # no licence stated
+  planetaryescape:
+    licence: MIT
     url: https://raw.githubusercontent.com/planetaryescape/cognitive-memory-benchmarks/4ffeae9349bf630070ab3ff9d253abc4c1974207/locomo/results/v6/parallel/
     source: The files name the model and the prompt mode. The judge's model is the default of shared/metrics.py.
     prompt: mode mem0
@@ -183,12 +189,14 @@ publishers:
           conv8.json: 0a2cc51356c6c4d23de6320d693976c8b630988c536e0d1976d2a48d1c61a300
           conv9.json: d1e521f11e827bbe485d932cb6a3f25c638ba0eeb523844f3b6e25ce74d350bf
   Mem0:
+    licence: Apache-2.0
     sells: Mem0
     source: The files name the model and the judge's model, and neither prompt.
     runs:
       mem0-top200: {system: Mem0, pinned: vendor-claims/mem0-locomo-top200}
       mem0-top50: {system: Mem0, pinned: vendor-claims/mem0-locomo-top50}
   Memobase:
+    licence: Apache-2.0
     sells: Memobase
     source: The judge is that of metrics/llm_judge.py. The answering script reads its model from the environment.
     judge: Memobase's llm_judge.py
@@ -197,6 +205,7 @@ publishers:
       memobase-0.0.32: {system: Memobase, pinned: vendor-claims/memobase-0.0.32}
       memobase-0.0.37: {system: Memobase, pinned: vendor-claims/memobase-0.0.37}
   Zep:
+    licence: CC BY-NC-SA 4.0
     sells: Zep
     source: The model is that of zep_locomo_responses.py, and the judge that of zep_locomo_eval.py.
     model: gpt-4o-mini
@@ -206,6 +215,7 @@ publishers:
     runs:
       zep: {system: Zep, pinned: vendor-claims/zep}
   dial481:
+    licence: CC BY-NC 4.0
     source: The files name the models and the answer prompts. Its README says that the judge is EverMemOS's.
     judge: locomo
     runs:

@@ -18,6 +18,8 @@ from memtrial.io.sums import write_sums
 from memtrial.results.published import study_names
 
 STUDY = ROOT / "results/locomo-full-context"
+COMMITTED = [name for name in study_names() if (ROOT / "results" / name).is_dir()]
+EMBEDDING = ("locomo-baselines", "locomo-probes")
 
 
 def expected():
@@ -42,7 +44,7 @@ def assert_agrees(found, wanted):
 
 
 @needs_mirror
-@pytest.mark.parametrize("study", sorted({*study_names()} - {"locomo-baselines", "locomo-probes"}))  # they embed
+@pytest.mark.parametrize("study", [name for name in COMMITTED if name not in EMBEDDING])
 def test_a_study_rebuilds_to_what_is_committed(memtrial, mirror, study):
     shown = memtrial("reproduce", study, "--out", "a").ok().out
     for file in Path("a").rglob("SHA256SUMS"):

@@ -16,8 +16,8 @@ def command(
         str,
         Argument(
             metavar="STUDY",
-            help="locomo-full-context, locomo-baselines, locomo-probes, locomo-field, masbench, vendor-claims, "
-            "or one of your own in conf/study.",
+            help="locomo-full-context, locomo-baselines, locomo-probes, locomo-field, longmemeval-field, masbench, "
+            "vendor-claims, or another of conf/study.",
         ),
     ],
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: results/STUDY.")] = None,
@@ -27,7 +27,7 @@ def command(
 ) -> int:
     """Rebuild a study from its pinned inputs."""
     from memtrial.io.pins import UnavailableError
-    from memtrial.results.published import load_study
+    from memtrial.results.published import FieldStudy, load_study
     from memtrial.results.verify import State, verify_folder
     from memtrial.studies.reproduce import reproduce, study_tables
     from memtrial.tables import terminal
@@ -52,6 +52,8 @@ def command(
             status = MISMATCH
     say(f"Wrote the tables, with their notes, to {out} as markdown and LaTeX.\n")
     terminal.show(tables["overall"])
+    if isinstance(study, FieldStudy) and "claims" in tables:
+        terminal.show(tables["claims"])
     if status == MISMATCH:
         say("error: a result does not match its published hash. See MISMATCH above.")
     return status

@@ -31,6 +31,9 @@ class LocomoStudy(Options):
     with_diagnosis: bool = False
     columns: list[str] | None = None
 
+    def pins_of(self, label: str) -> list[Pin]:
+        return [pin] if (pin := self.runs[label].published) else []
+
 
 class MasbenchRow(Options):
     files: dict[str, str]  # the newest result of each split, by name, with its SHA256
@@ -47,25 +50,15 @@ class MasbenchStudy(Options):
     def pins(self, files: dict[str, str]) -> list[Pin]:
         return [Pin(url=self.url + name, sha256=sha256) for name, sha256 in files.items()]
 
-
-class VendorFile(Options):
-    system: str
-    file: Pin
-    claims: list[Claim] = Field(default_factory=list)  # those made outside the file
-    notes: list[str] = Field(default_factory=list)
-
-
-class VendorStudy(Options):
-    kind: Literal["vendors"]
-    baselines: str  # the study whose runs these are paired with
-    runs: dict[str, VendorFile]
+    def pins_of(self, label: str) -> list[Pin]:
+        return self.pins(self.runs[label].files)
 
 
 class FieldRun(Options):
     """One run of a publisher, and what is known of it beyond its files."""
 
     files: list[Path] | dict[str, Sha256] = Field(default_factory=list)  # your own, or names under the publisher's url
-    pinned: str | None = None  # STUDY/RUN, for a file that another published study pins
+    pinned: str | None = None  # STUDY/RUN, for files that another published study pins
     system: str | None = None
     model: str | None = None
     prompt: str | None = None
@@ -77,38 +70,23 @@ class FieldRun(Options):
     claims: list[Claim] = Field(default_factory=list)
     notes: list[str] = Field(default_factory=list)
 
-    def locate(self, url: str | None) -> list[Path]:
-        if self.pinned:
-            name, _, label = self.pinned.partition("/")
-            entry = load_study(name).runs.get(label)
-            pin = (
-                entry.file
-                if isinstance(entry, VendorFile)
-                else entry.published
-                if isinstance(entry, StudyRun)
-                else None
-            )
-            if not pin:
-                raise UsageError(f"pinned: {self.pinned} is no run with one pinned file.")
-            return [pin.locate()]
-        if isinstance(self.files, dict):
-            return [Pin(url=f"{url}{name}", sha256=sha256).locate() for name, sha256 in self.files.items()]
-        if absent := [path for path in self.files if not path.expanduser().is_file()]:
-            raise UsageError(f"There is no file {absent[0]}. A path is read from the working folder.")
-        return [path.expanduser() for path in self.files]
-
 
 class Publisher(Options):
     """Whoever made some runs, and what they state of their protocol. What is left out is not stated."""
 
     runs: dict[Annotated[str, Field(pattern=r"^\w[\w.=,+-]*$")], FieldRun] = Field(min_length=1)
     url: str | None = Field(None, pattern="^https?://")
+    licence: str | None = None  # of its files
     sells: str | None = None  # the name of a system
     source: str | None = None  # where the protocol is stated
     model: str | None = None
     prompt: str | None = None
     judge: str | None = None  # a name for its prompt or rule
     judge_model: str | None = None
+
+    def is_vendor_of(self, system: str) -> bool:
+        """A version may follow the system's name."""
+        return self.sells is not None and f"{system} ".startswith(f"{self.sells} ")
 
     @model_validator(mode="after")
     def _files_can_be_found(self) -> Self:
@@ -126,6 +104,8 @@ class FieldStudy(Options):
     kind: Literal["field"]
     dataset: list[str] = Field(default_factory=list)  # overrides, as `memtrial import` takes them
     publishers: dict[str, Publisher] = Field(min_length=1)
+    field_of: dict[str, str] = Field(default_factory=dict)  # dataset settings of the runs that `standing` adds to it
+    against: str | None = None  # a study of full-context runs, with which these are paired whatever their protocol
 
     @model_validator(mode="after")
     def _labels_differ(self) -> Self:
@@ -141,8 +121,27 @@ class FieldStudy(Options):
     def publisher_of(self, label: str) -> str:
         return next(name for name, publisher in self.publishers.items() if label in publisher.runs)
 
+    def pins_of(self, label: str) -> list[Pin]:
+        """Return a run's pinned files, which are none if they are the user's own."""
+        run, url = self.runs[label], self.publishers[self.publisher_of(label)].url
+        if run.pinned:
+            name, _, theirs = run.pinned.partition("/")
+            if theirs not in (study := load_study(name)).runs or not (pins := study.pins_of(theirs)):
+                raise UsageError(f"pinned: {run.pinned} is no run with pinned files.")
+            return pins
+        files = run.files if isinstance(run.files, dict) else {}
+        return [Pin(url=f"{url}{name}", sha256=sha256) for name, sha256 in files.items()]
 
-Study = LocomoStudy | MasbenchStudy | VendorStudy | FieldStudy
+    def locate(self, label: str) -> list[Path]:
+        if pins := self.pins_of(label):
+            return [pin.locate() for pin in pins]
+        paths = [Path(path) for path in self.runs[label].files]
+        if absent := [path for path in paths if not path.expanduser().is_file()]:
+            raise UsageError(f"There is no file {absent[0]}. A path is read from the working folder.")
+        return [path.expanduser() for path in paths]
+
+
+Study = LocomoStudy | MasbenchStudy | FieldStudy
 
 
 def study_names() -> list[str]:
@@ -154,12 +153,18 @@ def _study_files() -> dict[str, Path]:
     return {path.stem: path for conf in (STUDY_CONF, BUNDLED_CONF) for path in (conf / "study").glob("*.yaml")}
 
 
+def public_fields() -> dict[str, FieldStudy]:
+    """Return the bundled studies that hold all the public runs on some data."""
+    studies = {path.stem: load_study(path.stem) for path in sorted((BUNDLED_CONF / "study").glob("*.yaml"))}
+    return {name: study for name, study in studies.items() if isinstance(study, FieldStudy) and study.field_of}
+
+
 @cache
-def known_file(sha256: str) -> VendorFile | None:
+def known_file(sha256: str) -> FieldRun | None:
     """Return what is on record of a published result file, whatever it is now called."""
     study = load_study("vendor-claims")
-    assert isinstance(study, VendorStudy)
-    return next((entry for entry in study.runs.values() if entry.file.sha256 == sha256), None)
+    assert isinstance(study, FieldStudy)
+    return next((run for label, run in study.runs.items() if study.pins_of(label)[0].sha256 == sha256), None)
 
 
 def load_study(name: str) -> Study:

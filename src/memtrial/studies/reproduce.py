@@ -6,9 +6,9 @@ from memtrial.diagnosis.classes import diagnose
 from memtrial.diagnosis.output import counts_table
 from memtrial.errors import UsageError
 from memtrial.io.sums import SUMS, read_sums, write_sums
-from memtrial.results.published import FieldStudy, LocomoStudy, MasbenchStudy, Study, VendorStudy
+from memtrial.results.published import FieldStudy, LocomoStudy, MasbenchStudy, Study
 from memtrial.results.run_folder import RunFolder, check_destination, is_run_folder
-from memtrial.studies import field, locomo, masbench, vendor_claims
+from memtrial.studies import field, field_tables, locomo, masbench
 from memtrial.tables.build import build_tables, write_tables
 from memtrial.tables.memoryagentbench import competency_tables
 from memtrial.tables.table import Table
@@ -23,10 +23,8 @@ def reproduce(name: str, study: Study, out: Path) -> dict[str, Table]:
     other_files = []
     if isinstance(study, MasbenchStudy):
         other_files = masbench.rebuild(study, out)
-    elif isinstance(study, VendorStudy):
-        other_files = vendor_claims.rebuild(study, out)
     elif isinstance(study, FieldStudy):
-        other_files = field.rebuild(study, out)
+        other_files = field_tables.write_paired(study, field.import_runs(study, study.runs, out), out)
     else:
         locomo.rebuild(name, study, out)
     tables = study_tables(study, out)
@@ -40,8 +38,6 @@ def study_tables(study: Study, out: Path) -> dict[str, Table]:
     runs = [RunFolder(out / label) for label in study.runs]
     if isinstance(study, MasbenchStudy):
         return {table.name: table for table in competency_tables(runs)}
-    if isinstance(study, VendorStudy):
-        return {table.name: table for table in vendor_claims.tables(runs)}
     if isinstance(study, FieldStudy):
-        return {table.name: table for table in field.tables(study, runs)}
+        return {table.name: table for table in field_tables.tables(study, runs)}
     return build_tables(runs, study.columns, with_claims=study.with_claims)
