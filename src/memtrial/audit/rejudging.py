@@ -21,7 +21,7 @@ from memtrial.io.console import counted, say
 from memtrial.llm.money import Budget, bill, dollars
 from memtrial.pipeline.estimate import estimate
 from memtrial.pipeline.execute import execute
-from memtrial.pipeline.jobs import NO_REPLY_FILES
+from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles
 from memtrial.pipeline.preflight import check_inputs, check_spending
 from memtrial.pipeline.sweep import job_folders, swept_labels
 from memtrial.protocols.locomo import named_pin
@@ -39,6 +39,7 @@ class Judging:
     judge: str  # what tells it from the others of the same answers
     run: Run
     folder: RunFolder
+    replies: ReplyFiles = NO_REPLY_FILES
 
 
 def probes(scratch: Path) -> list[RunFolder]:
@@ -58,9 +59,9 @@ def write_answers(answers: list[Answer], scores: list[Score], settings: dict[str
     return RunFolder(path)
 
 
-def plan(sources: Sequence[RunFolder], arguments: list[str], out: Path) -> list[Judging]:
-    """Compose and check a judging for each source and each judge that the arguments name."""
-    overrides = from_arguments(arguments, sweep=True)
+def plan(sources: Sequence[RunFolder], arguments: list[str], out: Path, defaults: Sequence[str] = ()) -> list[Judging]:
+    """Compose and check a judging for each source and each judge that the arguments, or else `defaults`, name."""
+    overrides = [*defaults, *from_arguments(arguments, sweep=True)]
     if fixed := [text for text in overrides if text.partition("=")[0] in ("system", "system.path", "out")]:
         raise UsageError(f"{fixed[0]} would be ignored: the runs give the answers, and --out the folder.")
     composer, judgings = Composer(), []
@@ -125,7 +126,7 @@ def _as_if_judged(judging: Judging) -> Arm:
 
 
 def cost_of(judgings: Sequence[Judging]) -> str:
-    cost = estimate((judging.run, NO_REPLY_FILES) for judging in judgings)
+    cost = estimate((judging.run, judging.replies) for judging in judgings)
     price = "at no known price" if cost.unpriced else f"{dollars(cost.low)} to {dollars(cost.high)}"
     return f"The judging takes {counted(cost.calls, 'new call')}, {price}; {cost.cached_calls:,} replies are cached."
 
@@ -133,11 +134,11 @@ def cost_of(judgings: Sequence[Judging]) -> str:
 def run_judges(judgings: Sequence[Judging]) -> bool:
     """Run the judges, and return whether every recorded answer got its verdicts."""
     runs = [judging.run for judging in judgings]
-    check_spending(runs)
+    check_spending(runs, [judging.replies for judging in judgings])
     allowance, usages = Budget(runs[0].budget), []
     for judging in judgings:
         say(f"Judging {judging.folder.label} with {judging.judge}")
-        usages += execute(judging.run, judging.folder.path, allowance)
+        usages += execute(judging.run, judging.folder.path, allowance, judging.replies)
     if any(run.endpoints for run in runs):
         say(bill(usages))
     return all(
