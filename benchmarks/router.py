@@ -5,10 +5,12 @@ Run it as `python benchmarks/router.py`. The upstream is a server in this proces
 
 import asyncio
 import json
+import os
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import aiohttp
 from aiohttp import web
@@ -43,12 +45,21 @@ async def timed(http: aiohttp.ClientSession, address: str, *, stream: bool = Fal
     return time.perf_counter() - started
 
 
-async def measure(upstream: Upstream, direct: str, routed: str) -> None:
+def cpu_seconds(pid: int) -> float:
+    """Linux only. Unlike the time that is added, this changes little when the machine is busy."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+async def measure(upstream: Upstream, direct: str, routed: str, pid: int) -> None:
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http:
+        await timed(http, routed)  # the first call looks up the model's facts and prices
+        before = cpu_seconds(pid)
         # In pairs, so that a change in the machine's speed meets both alike.
         added = [1000 * (await timed(http, routed) - await timed(http, direct)) for _ in range(CALLS)]
         cuts = statistics.quantiles(added, n=20)
         print(f"Added to a call: {cuts[9]:.2f} ms at the median, {cuts[18]:.2f} ms at p95, over {CALLS:,} calls")
+        print(f"The router's CPU: {1000 * (cpu_seconds(pid) - before) / CALLS:.2f} ms a call")
         for name, address in (("direct", direct), ("routed", routed)):
             upstream.most_streams = 0
             slowest = max(await asyncio.gather(*(timed(http, address, stream=True) for _ in range(STREAMS))))
@@ -65,7 +76,7 @@ async def main() -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as router:
         assert router.stdout
         try:
-            await measure(upstream, direct, router.stdout.readline().strip().partition("=")[2])
+            await measure(upstream, direct, router.stdout.readline().strip().partition("=")[2], router.pid)
         finally:
             router.terminate()
     await runner.cleanup()

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import json
+from functools import lru_cache
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -58,6 +59,7 @@ class _Responses(_Request):
 _SHAPES: dict[str, type[_Request]] = {CHAT: _Chat, MESSAGES: _Chat, EMBEDDINGS: _Embeddings, RESPONSES: _Responses}
 
 
+@lru_cache(maxsize=16)
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
