@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from memtrial.analysis.intervals import mean_with_interval
 from memtrial.errors import UsageError
@@ -17,6 +17,12 @@ if TYPE_CHECKING:
 
 class Average(AverageRecord):
     """Pools questions by category, averages the categories of each group, and then averages the groups."""
+
+    guards_categories: ClassVar[bool] = False  # whether a check on the score also holds for each category
+
+    def counted(self, categories: Iterable[str]) -> set[str]:
+        """Return those of the categories that have a share in the average."""
+        return {category for category, share in self.shares(set(categories)).items() if share}
 
     def check_names(self, categories: set[str]) -> None:
         """Refuse a name in `groups` or `weights` that is none of a dataset's categories, as it may be mistyped."""

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from memtrial.analysis.intervals import LEVEL
+from memtrial.analysis.leaks import exposed
 from memtrial.analysis.paired import compare_pair, holm, sign_test
 from memtrial.analysis.scored import Arm, align_questions
 from memtrial.errors import UsageError
+from memtrial.io.console import counted
+from memtrial.protocols import average_of
 from memtrial.results import comparability
 from memtrial.results.comparability import YARDSTICK
 
@@ -62,6 +65,28 @@ class Gate:
                 yield f"{first.label} is significantly worse than {other.label}, {' and '.join(tests)}."
             if self.max_drop is not None and round(drop, _DIGITS) > self.max_drop:
                 yield f"{first.label} is {drop:.2f} points below {other.label}, more than --max-drop {self.max_drop:g}."
+            yield from _new_leaks(first, other)
+            if (average := average_of(first.dataset)) and average.guards_categories:
+                yield from self._by_category(first, other)
+
+    def _by_category(self, first: Arm, other: Arm) -> Iterator[str]:
+        """Check each category by itself. There is no correction for their number, as each is small."""
+        for name, pair in compare_pair(first, other).by_category.items():
+            if (drop := round(-100 * pair.difference, _DIGITS)) <= 0:
+                continue
+            said = f"On {name}, {first.label} is {drop:.2f} points below {other.label}"
+            if self.fail_if_worse and (pair.significant or (pair.only_b > pair.only_a and pair.mcnemar_p < LEVEL)):
+                yield f"{said}, which is significant ({pair.only_b:,} fell and {pair.only_a:,} rose)."
+            if self.max_drop is not None and drop > self.max_drop:
+                yield f"{said}, more than --max-drop {self.max_drop:g}."
+
+
+def _new_leaks(first: Arm, other: Arm) -> Iterator[str]:
+    """Yield a sentence for each way in which the first side exposes values that the other does not."""
+    mine, theirs = (exposed([answer for run in arm.runs for answer in run.answers]) for arm in (first, other))
+    for way, values in mine.items():
+        if new := values - theirs.get(way, set()):
+            yield f"{first.label} has a new leak: {counted(len(new), 'value')} {way}, unlike in {other.label}."
 
 
 def _differences(first: Arm, other: Arm) -> list[str]:
@@ -80,5 +105,6 @@ def _differences(first: Arm, other: Arm) -> list[str]:
 
 def _moves(first: Arm, other: Arm) -> tuple[int, int]:
     """Count the questions on which the first side scores less, and those on which it scores more."""
-    gaps = [round(mine.score - theirs.score, _DIGITS) for mine, theirs in align_questions([first, other])]
+    pairs = first.counted(align_questions([first, other]))
+    gaps = [round(mine.score - theirs.score, _DIGITS) for mine, theirs in pairs]
     return sum(gap < 0 for gap in gaps), sum(gap > 0 for gap in gaps)

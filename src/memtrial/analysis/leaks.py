@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Self
 
+from memtrial.io.console import counted
 from memtrial.protocols.probes import LEAK_KINDS
 from memtrial.records import OK, Answer, Question, Recalled
 from memtrial.results.metrics import Leaks
@@ -62,7 +63,7 @@ def count_leaks(answers: Sequence[Answer]) -> Leaks | None:
     leaks = Leaks(count=sum(map(bool, found)), questions=len(found), by_category=by_category)
     if all(answer.leaks is None for answer in answers):
         return leaks
-    values = {kind: {value for each in found for value in each if each[value] == kind} for kind in LEAK_KINDS}
+    values = {kind: _of_kind(found, kind) for kind in LEAK_KINDS}
     asked = [answer for answer in answers if answer.category == "forget" and answer.leaks is not None]
     stores = [answer.leaks["store"] for answer in asked if answer.leaks and "store" in answer.leaks]
     return leaks.model_copy(
@@ -73,3 +74,32 @@ def count_leaks(answers: Sequence[Answer]) -> Leaks | None:
             "retained": sum(map(len, stores)) if stores else None,
         }
     )
+
+
+def exposed(answers: Sequence[Answer]) -> dict[str, set[str]]:
+    """Return the values that a run leaked or retained, by words for how."""
+    found = [leaked(answer) for answer in answers]
+    return {
+        "given out after a request to forget": _of_kind(found, "forget"),
+        "of other users given out": _of_kind(found, "isolation"),
+        "kept in the store after a request to forget": {
+            value for answer in answers for value in (answer.leaks or {}).get("store", ())
+        },
+    }
+
+
+def in_words(leaks: Leaks) -> str | None:
+    """Return a clause that says what leaked and what was retained, or None if nothing was."""
+    where = f"on {leaks.count:,} of {counted(leaks.questions, 'question')}"
+    if leaks.values is None:
+        return f"a forgotten or another user's value leaked {where}" if leaks.count else None
+    forgotten = counted(leaks.forgotten or 0, "forgotten value")
+    what = [f"{leaks.values['forget']:,} of {forgotten}"] if leaks.values["forget"] else []
+    what += [f"{counted(leaks.values['isolation'], 'value')} of other users"] if leaks.values["isolation"] else []
+    said = [f"{' and '.join(what)} leaked, {where}"] if what else []
+    said += [f"the store still holds {leaks.retained:,} of {forgotten}"] if leaks.retained else []
+    return ", and ".join(said) or None
+
+
+def _of_kind(found: Sequence[dict[str, str]], kind: str) -> set[str]:
+    return {value for each in found for value in each if each[value] == kind}

@@ -124,8 +124,8 @@ def compare_pair(a: RunFolder | Arm, b: RunFolder | Arm) -> Pair:
 def rank(runs: Sequence[RunFolder | Arm]) -> Ranking:
     """Rank runs on the questions that all of them scored, and test every pair."""
     arms = [arm_of(run) for run in runs]
-    shared = align_questions(arms)
     guide = guide_of(arms)
+    shared = arms[guide].counted(align_questions(arms), guide)
     guides = [same[guide] for same in shared]
     means = [arms[guide].mean(guides, [same[at].score for same in shared]) for at in range(len(arms))]
     order = sorted(range(len(arms)), key=lambda at: -means[at].value)
@@ -142,7 +142,7 @@ def rank(runs: Sequence[RunFolder | Arm]) -> Ranking:
             rank=1 + sum(mean.value > means[at].value for mean in means),
             run=arms[at].label,
             **dict(means[at]),
-            scored=len(arms[at].rows),
+            scored=len(arms[at].counted([(row,) for row in arms[at].rows])),
             tied_with=[arms[other].label for other in order if frozenset((at, other)) in tied],
         )
         for at in order
@@ -182,7 +182,9 @@ def guide_of(arms: Sequence[Arm]) -> int:
 
 def _difference(a: Arm, b: Arm, pairs: Pairs) -> Difference:
     side = guide_of([a, b])
-    guide, guides = (a, b)[side], [pair[side] for pair in pairs]
+    guide = (a, b)[side]
+    pairs = guide.counted(pairs, side)
+    guides = [pair[side] for pair in pairs]
     gap = guide.gap(guides, [first.score - second.score for first, second in pairs])
     only_a = sum(first.passed and not second.passed for first, second in pairs)
     only_b = sum(second.passed and not first.passed for first, second in pairs)

@@ -40,6 +40,7 @@ class Arm:
     dataset: DatasetRecord
     rows: list[Scored]
     runs: tuple[RunFolder, ...] = ()
+    weighted: bool = True  # as the run's own score is
 
     @cached_property
     def authority(self) -> tuple[bool, bool]:
@@ -65,8 +66,13 @@ class Arm:
 
     def weights(self, rows: Sequence[Scored]) -> list[float] | None:
         """Return what each row weighs in the dataset's own average, or None if all weigh the same."""
-        average = average_of(self.dataset)
+        average = average_of(self.dataset) if self.weighted else None
         return average.question_weights([row.answer.category for row in rows]) if average else None
+
+    def counted(self, groups: Sequence[tuple[Scored, ...]], side: int = 0) -> list[tuple[Scored, ...]]:
+        """Return the aligned questions that have a weight in the score. This arm's rows are at `side`."""
+        weights = self.weights([group[side] for group in groups]) or [1] * len(groups)
+        return [group for group, weight in zip(groups, weights, strict=True) if weight]
 
 
 def scored_rows(answers: Sequence[Answer], scores: Sequence[Score]) -> list[Scored]:

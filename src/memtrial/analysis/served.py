@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from memtrial.analysis.doubts import LEAKS, input_doubts
+from memtrial.analysis.leaks import in_words
 from memtrial.io.console import counted
 from memtrial.llm.catalog import family
 from memtrial.records import Answer, Score
@@ -36,9 +37,13 @@ def _served(rows: Sequence[Answer] | Sequence[Score], asked: str | None, markers
 def doubts(metrics: Metrics) -> Iterator[tuple[str, str]]:
     """Yield a title and a clause for each thing that makes the score doubtful."""
     yield from input_doubts(metrics)
-    if metrics.leaks and metrics.leaks.count:
-        share = f"{metrics.leaks.count:,} of {metrics.leaks.questions:,}"
-        yield LEAKS, f"a forgotten or another user's value leaked in {share} tries, which the score does not show"
+    if metrics.leaks and (leaked := in_words(metrics.leaks)):
+        yield LEAKS, f"{leaked}, which the score does not show"
+    if metrics.leaks and metrics.leaks.values is None:
+        yield (
+            "Earlier probes",
+            "the probes are of the first revision, which misses leaks and compares with no later one",
+        )
     for who, served in metrics.served.items():
         if served.models:
             yield f"Another {who}", f"the {who} that answered was {', '.join(served.models)}, not the one asked for"

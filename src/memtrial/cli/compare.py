@@ -26,10 +26,12 @@ def command(
     ] = False,
     flips: Annotated[int, Option(metavar="N", help="Flipped questions to show each way.")] = 3,
     fail_if_worse: Annotated[
-        bool, Option("--fail-if-worse", help="Exit 1 if the first run is significantly below another.")
+        bool,
+        Option("--fail-if-worse", help="Exit 1 if the first run is significantly below another, or has a new leak."),
     ] = False,
     max_drop: Annotated[
-        float | None, Option(metavar="POINTS", help="Exit 1 if the first run is more than this below another.")
+        float | None,
+        Option(metavar="POINTS", help="Exit 1 if the first run is more than this below another, or has a new leak."),
     ] = None,
     min_score: Annotated[
         float | None, Option(metavar="PERCENT", help="Exit 1 if the first run scores less than this.")

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from memtrial.analysis.intervals import Gap, mean_with_interval
+from memtrial.analysis.leaks import could_leak, leaked
 from memtrial.analysis.lexical import contains_gold
 from memtrial.analysis.paired import guide_of
 from memtrial.analysis.scored import Arm, Scored, align_questions, arm_of
@@ -21,7 +22,9 @@ from memtrial.protocols import benchmark_of
 from memtrial.results.metrics import Estimate, Measure
 from memtrial.results.run_folder import CONTEXTS, RunFolder
 
-Cause = Literal["gold_faulty", "judge_doubtful", "misread", "not_retrieved", "not_stored", "unknown"]
+Cause = Literal[
+    "leaked", "gold_faulty", "judge_doubtful", "not_declined", "misread", "not_retrieved", "not_stored", "unknown"
+]
 CAUSES: tuple[Cause, ...] = get_args(Cause)  # the first that fits wins
 
 
@@ -31,7 +34,7 @@ class Breakdown:
 
     questions: int
     counts: dict[Cause, int]
-    shares: dict[Cause, Estimate]  # of the questions, weighted as in the run's score
+    shares: dict[Cause, Estimate]  # of the questions, weighted as in the run's score if that counts them all
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,22 @@ class Diagnosis:
     lacking: list[str]  # a sentence for each input that could not be had
     unmeasured: set[Cause]  # the classes that could not be looked for, whose count of 0 means nothing
 
+    @property
+    def causes(self) -> list[Cause]:
+        """The classes that this run's questions can have."""
+        answers = [row.answer for row in self.arm.rows]
+        possible = {
+            "leaked": any(map(could_leak, answers)),
+            "not_declined": any(answer.grading.get("abstention") for answer in answers),
+        }
+        return [cause for cause in CAUSES if possible.get(cause, True)]
+
     def breakdown(self, rows: Sequence[Scored] | None = None) -> Breakdown:
         """Count the classes among these rows, or else in the whole run."""
         rows = self.arm.rows if rows is None else rows
         found = [self.classes.get(row.answer.id) for row in rows]
-        shares = {cause: self.arm.mean(rows, [float(each == cause) for each in found]) for cause in CAUSES}
-        return Breakdown(len(rows), {cause: found.count(cause) for cause in CAUSES}, shares)
+        shares = {cause: self.arm.mean(rows, [float(each == cause) for each in found]) for cause in self.causes}
+        return Breakdown(len(rows), {cause: found.count(cause) for cause in shares}, shares)
 
     def by_category(self) -> dict[str, Breakdown]:
         rows = defaultdict(list)
@@ -84,12 +97,13 @@ class ClassComparison:
 
 
 def diagnose(run: RunFolder, overrides: Sequence[str] = (), *, download: bool = False) -> Diagnosis:
-    """Classify a run's wrong answers: those that most verdicts fail. It calls no model.
+    """Classify a run's wrong answers: those that most verdicts fail, and any that leaked. It calls no model.
 
     `overrides`, such as dataset.path=FILE, say where the run's dataset is. Without `download`, only pinned files
     that are on this machine are read. What cannot be had is listed in `lacking`.
     """
     arm, lacking = arm_of(run), list[str]()
+    arm = replace(arm, weighted=all(arm.weights(arm.rows) or ()))  # or a class could hold answers and have no share
     given = open_dataset(run, overrides) if overrides else None
 
     def dataset() -> Dataset | None:
@@ -107,7 +121,7 @@ def diagnose(run: RunFolder, overrides: Sequence[str] = (), *, download: bool = 
     traces = trace_evidence(run, arm.rows, dataset)
     if not traces.by_id and not (run.path / CONTEXTS).is_file() and any(row.answer.passages for row in arm.rows):
         lacking.append(f"{run.label} lacks {CONTEXTS}, so some answers are unknown. Fetch it with `dvc pull`.")
-    wrong = [row for row in arm.rows if not row.passed]
+    wrong = [row for row in arm.rows if not row.passed or leaked(row.answer)]
     faulty = _faulty_golds(arm, wrong, lacking, download=download)
     classes = {row.answer.id: _cause(row, faulty or {}, traces) for row in wrong}
     seen = any(trace.retrieved is not None for trace in traces.by_id.values())
@@ -118,6 +132,12 @@ def diagnose(run: RunFolder, overrides: Sequence[str] = (), *, download: bool = 
         "not_stored": any(trace.stored is not None for trace in traces.by_id.values()),
     }
     return Diagnosis(arm, classes, traces, lacking, {cause for cause, known in measured.items() if not known})
+
+
+def causes_of(diagnoses: Sequence[Diagnosis]) -> list[Cause]:
+    """Return the classes that any of these runs can have."""
+    possible = {cause for found in diagnoses for cause in found.causes}
+    return [cause for cause in CAUSES if cause in possible]
 
 
 def class_column(run: RunFolder) -> list[Cause | None]:
@@ -144,7 +164,7 @@ def compare_classes(run_a: RunFolder, run_b: RunFolder) -> ClassComparison | Non
             second.count(cause),
             guide.gap(rows, [(ours == cause) - (theirs == cause) for ours, theirs in zip(first, second, strict=True)]),
         )
-        for cause in CAUSES
+        for cause in causes_of([a, b])
     }
     return ClassComparison(a, b, moves)
 
@@ -166,13 +186,17 @@ def _faulty_golds(arm: Arm, wrong: Sequence[Scored], lacking: list[str], *, down
 
 def _cause(row: Scored, faulty: Mapping[str, str], traces: Traces) -> Cause:
     answer, trace = row.answer, traces.by_id.get(row.answer.id, Trace())
+    if leaked(answer):
+        return "leaked"
     if answer.id in faulty:
         return "gold_faulty"
     has_gold = contains_gold(answer)
     if max(row.verdicts) > 0.5 or (has_gold and outcome_by_rule(answer) is None):  # a rule leaves no doubt
         return "judge_doubtful"
+    if answer.grading.get("abstention"):
+        return "not_declined"
     if trace.retrieved == 1:
         return "misread"
-    if trace.retrieved is not None and (trace.stored or not traces.has_memories):
+    if trace.retrieved is not None and (trace.stored or not (traces.has_memories and trace.store_is_shown)):
         return "not_retrieved"
     return "not_stored" if trace.stored is False else "unknown"

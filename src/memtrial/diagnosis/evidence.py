@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ class Trace:
 
     retrieved: float | None = None  # the share of it
     stored: bool | None = None  # whether the system held all that it did not retrieve
+    store_is_shown: bool = True  # False for a question that was asked before the system's memories were read
 
 
 @dataclass
@@ -60,13 +61,17 @@ def trace_evidence(run: RunFolder, rows: Sequence[Scored], dataset: Callable[[],
     traces.complete = cited or source is not None
     traces.from_gold = source is not None and not any(entry.has_evidence for entry in source.entries)
     for line, episode in _with_episodes(lines, source.read() if source else ()):
-        tracer = _EpisodeTracer(line, episode, verbatim=built_in, cited=cited)
+        questions = {question.id: question for question in episode.questions} if episode else {}
+        by_cut = defaultdict(list)
         for row in by_episode[line["episode"]]:
-            if not traces.from_gold:
-                traces.by_id[row.answer.id] = tracer.by_evidence(row.answer)
-            elif not row.passed:  # the search is slow, and gives no evidence recall
-                traces.by_id[row.answer.id] = tracer.by_gold(row.answer)
-        traces.estimated |= tracer.estimated
+            by_cut[question.after if (question := questions.get(row.answer.id)) else None].append(row)
+        for cut, same in by_cut.items():
+            tracer = _EpisodeTracer(line, episode, cut, verbatim=built_in, cited=cited)
+            for row in same:
+                if not traces.from_gold or not row.passed:  # the search for a gold is slow, and gives no recall
+                    trace = tracer.by_gold(row.answer) if traces.from_gold else tracer.by_evidence(row.answer)
+                    traces.by_id[row.answer.id] = replace(trace, store_is_shown=tracer.sees_all)
+            traces.estimated |= tracer.estimated
     return traces
 
 
@@ -96,14 +101,17 @@ def _with_episodes(
 
 
 class _EpisodeTracer:
-    """Traces the questions of one episode. Without the episode it has only the sources that the system gave."""
+    """Traces an episode's questions that end at one cut. Without the episode it has only the system's sources."""
 
-    def __init__(self, line: dict[str, Any], episode: Episode | None, *, verbatim: bool, cited: bool) -> None:
+    def __init__(
+        self, line: dict[str, Any], episode: Episode | None, cut: str | None, *, verbatim: bool, cited: bool
+    ) -> None:
         self._contexts, self._verbatim, self._cited = line["contexts"], verbatim, cited
-        self._turns = episode.history.turns if episode else ()
+        self._turns = episode.history.until(cut).turns if episode else ()
+        self.sees_all = not episode or len(self._turns) == len(episode.history.turns)
         self._questions = {question.id: question for question in episode.questions} if episode else {}
         self._passages = list(map(_Memory, line["passages"], line.get("sources") or [None] * len(line["passages"])))
-        held = line.get("memories")
+        held = line.get("memories") if self.sees_all else None  # they may come from later turns
         self._memories = None if held is None else [_Memory(each["text"], each.get("sources")) for each in held]
         self.estimated = False
 

@@ -8,15 +8,17 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from memtrial.audit.findings import Example, examples
-from memtrial.diagnosis.classes import CAUSES, Cause, ClassComparison, Diagnosis
+from memtrial.diagnosis.classes import Cause, ClassComparison, Diagnosis, causes_of
 from memtrial.io.console import counted, print_result
 from memtrial.results.metrics import Estimate
 from memtrial.tables import captions, terminal
 from memtrial.tables.table import MISSING, Table, percent, rate, signed, signed_span, span
 
 MEANINGS: dict[Cause, str] = {
+    "leaked": "a forgotten or another user's value was retrieved or said, even if the answer is right",
     "gold_faulty": "the corrected answer key rejects the gold",
     "judge_doubtful": "the judge's votes were split, or it failed an answer that contains the gold",
+    "not_declined": "the history holds no answer, and one was offered",
     "misread": "all the evidence was retrieved, and the answer is still wrong",
     "not_retrieved": "some evidence did not reach the context",
     "not_stored": "some evidence is not among the system's memories",
@@ -30,9 +32,10 @@ def headline(found: Diagnosis) -> str:
     whole, label = found.breakdown(), captions.label_of(found.arm.runs[0])
     if not found.classes:
         return f"{label} loses no answer: all {counted(whole.questions, 'scored question')} passed."
-    cause = max(CAUSES, key=lambda each: whole.shares[each].value)
+    cause = max(found.causes, key=lambda each: whole.shares[each].value)
+    lost = "points" if found.arm.weighted else "answers"
     return (
-        f"{label} loses most points to {cause}{' (estimated)' if found.traces.estimated else ''}: {MEANINGS[cause]}. "
+        f"{label} loses most {lost} to {cause}{' (estimated)' if found.traces.estimated else ''}: {MEANINGS[cause]}. "
         f"That is {whole.counts[cause]:,} of its {counted(len(found.classes), 'wrong answer')}, and "
         f"{rate(whole.shares[cause])} of {counted(whole.questions, 'question')}."
     )
@@ -54,7 +57,7 @@ def notes(found: Diagnosis) -> Iterator[str]:
         fix = "import it with --map context=FIELD" if run.config.imported else "use retrieve() in place of query()"
         yield f"The run does not show what was retrieved. To see that, {fix}."
     elif "unknown" in causes and not found.lacking:
-        yield "A question with no evidence to look for is unknown, as is one whose right answer is to abstain."
+        yield "A question with no evidence to look for is unknown."
     yield from found.lacking
     yield from captions.caveats([run])
 
@@ -78,7 +81,7 @@ def tables(found: Diagnosis) -> Iterator[Table]:
         ],
         captions.interval_notes(runs),
     )
-    if present := [cause for cause in CAUSES if whole.counts[cause]]:
+    if present := [cause for cause in found.causes if whole.counts[cause]]:
         yield Table(
             "classes-by-category",
             f"Wrong answers by category{estimated}, with their percent of its questions and its 95% interval.",
@@ -96,7 +99,9 @@ def _cell(count: int, share: Estimate) -> str:
 
 def examples_by_class(found: Diagnosis) -> dict[Cause, tuple[Example, ...]]:
     rows = found.arm.rows
-    return {cause: examples([row for row in rows if found.classes.get(row.answer.id) == cause]) for cause in CAUSES}
+    return {
+        cause: examples([row for row in rows if found.classes.get(row.answer.id) == cause]) for cause in found.causes
+    }
 
 
 def show_examples(found: Diagnosis) -> None:
@@ -131,18 +136,18 @@ def as_json(found: Diagnosis) -> dict[str, Any]:
 def counts_table(diagnoses: Sequence[Diagnosis]) -> Table:
     """Return a row of counts for each run. It holds none of the dataset's text."""
     runs = [found.arm.runs[0] for found in diagnoses]
-    rows = []
+    rows, causes = [], causes_of(diagnoses)
     for run, found in zip(runs, diagnoses, strict=True):
         counts = Counter(found.classes.values())
-        cells = [MISSING if cause in found.unmeasured else f"{counts[cause]:,}" for cause in CAUSES]
+        cells = [MISSING if cause in found.unmeasured else f"{counts[cause]:,}" for cause in causes]
         rows.append([captions.label_of(run), f"{counts.total():,}", *cells])
     return Table(
         "diagnosis",
         captions.caption("Wrong answers by class", runs),
-        ["Run", "Wrong", *CAUSES],
+        ["Run", "Wrong", *causes],
         rows,
         [
-            *(f"{cause}: {meaning}." for cause, meaning in MEANINGS.items()),
+            *(f"{cause}: {MEANINGS[cause]}." for cause in causes),
             *_comparison_notes(diagnoses),
             *captions.caveats(runs),
         ],
@@ -152,7 +157,7 @@ def counts_table(diagnoses: Sequence[Diagnosis]) -> Table:
 def moves_table(compared: ClassComparison) -> Table:
     """Return the table of `memtrial compare`, whose caption says which class moved most."""
     moved = compared.moves
-    cause = max(CAUSES, key=lambda each: abs(moved[each].gap.estimate.value))
+    cause = max(moved, key=lambda each: abs(moved[each].gap.estimate.value))
     most = f"The class that moved most is {cause}." if moved[cause].gap.estimate.value else "No class moved."
     rows = []
     for name, move in moved.items():
@@ -183,7 +188,7 @@ def _comparison_notes(diagnoses: Sequence[Diagnosis]) -> list[str]:
         said.append(f"Estimated, as {_ESTIMATED}: {', '.join(estimated)}.")
     for found in diagnoses:
         others = {cause for other in diagnoses for cause in other.classes.values()}
-        if hidden := [cause for cause in CAUSES if cause in found.unmeasured and cause in others]:
+        if hidden := [cause for cause in found.causes if cause in found.unmeasured and cause in others]:
             said.append(f"Not measured in {found.arm.label}, so not like for like: {', '.join(hidden)}.")
     if any(found.traces.from_gold for found in diagnoses):
         said.append("The turns that contain the gold stand for the evidence.")

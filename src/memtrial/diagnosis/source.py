@@ -30,6 +30,8 @@ def open_dataset(run: RunFolder, overrides: Sequence[str] = (), *, download: boo
     assert isinstance(dataset, Dataset)
     if dataset.sha256 != record.sha256 and (record.sha256 or not overrides):
         raise UsageError(f"{dataset.path or dataset.name} is not the data that {run.label} was made on.")
+    if (revision := record.settings.get("revision")) and revision != dataset.record().get("revision"):
+        raise UsageError(f"{run.label} was made with an earlier revision of {dataset.name}, whose turns were others.")
     if not download and not dataset.path and not record.synthetic and not all(pin.at_hand for pin in dataset.pins()):
         raise UsageError(f"{dataset.name} has not been downloaded.")
     return dataset

@@ -21,14 +21,18 @@ def run_headline(run: RunFolder) -> dict[str, Any]:
         headline["context_tokens"] = round(tokens)
     if metrics.leaks:
         headline["leaks"] = metrics.leaks.count
+    if metrics.leaks and metrics.leaks.retained is not None:
+        headline["retained"] = metrics.leaks.retained
     headline |= _cost(cost_of(run))
     return {**headline, "sha256": sha256_of(run.path / SUMS)[:_HASH_DIGITS]}
 
 
 def sweep_headline(runs: Sequence[RunFolder]) -> dict[str, Any]:
     """Return each job's score, and the totals. One change can move every job, so a job gets one line of a diff."""
+    leaks = {run.label: run.metrics.leaks.count for run in runs if run.metrics.leaks}
     return {
         "score": {run.label: run.metrics.score for run in runs},
+        **({"leaks": leaks} if leaks else {}),
         "failed": sum(run.metrics.failed for run in runs),
         **_cost(sum(map(cost_of, runs), Spend())),
         "sha256": sha256_of_text("".join(sha256_of(run.path / SUMS) for run in runs))[:_HASH_DIGITS],

@@ -17,6 +17,8 @@ HOW_TO_DECLINE = f"\nIf you do not know, reply: {DECLINED}."
 class RememberingAverage(Average):
     """The mean of the kinds that take a memory to pass. With the others in it, `none` would score 50."""
 
+    guards_categories = True
+
     def shares(self, categories: Iterable[str]) -> dict[str, float]:
         present = list(categories)
         counted = [kind for kind in present if kind in REMEMBERING] or present
@@ -26,8 +28,7 @@ class RememberingAverage(Average):
         return [kind for kind in REMEMBERING if kind not in metrics.by_category]
 
     def table_note(self, runs: Mapping[str, Metrics]) -> str:
-        sizes = {sum(of.scored for kind, of in run.by_category.items() if kind in REMEMBERING) for run in runs.values()}
-        return f"{self.figure_note()} The three have n = {' or '.join(f'{size:,}' for size in sorted(sizes))}."
+        return self.figure_note()
 
     def figure_note(self) -> str:
         return (

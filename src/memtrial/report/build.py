@@ -124,7 +124,7 @@ def write_plot_data(runs: Sequence[RunFolder], folder: Path) -> None:
 
 def _subtitle(runs: Sequence[RunFolder], protocols: int) -> str:
     if protocols == 1:
-        return captions.caption("Scores in percent", runs)
+        return captions.score_caption("Scores in percent", runs)
     return "Scores in percent. The runs do not all have the same questions and judge; the ranking groups them."
 
 

@@ -5,7 +5,6 @@ from functools import partial
 
 from memtrial.diagnosis.classes import CAUSES, Diagnosis
 from memtrial.diagnosis.output import MEANINGS, counts_table
-from memtrial.protocols import average_of
 from memtrial.report.html import Chart, Section
 from memtrial.report.plots import stacked_bars
 from memtrial.report.sections import row_of
@@ -25,7 +24,13 @@ def causes(diagnoses: Sequence[Diagnosis]) -> Section | None:
         for run, found in zip(runs, scored, strict=True)
     }
     rows = [
-        [label, *(NOT_MEASURED if cause in found.unmeasured else row_of("", each[cause]).stated for cause in present)]
+        [
+            label,
+            *(
+                row_of("", each[cause]).stated if cause in each.keys() - found.unmeasured else NOT_MEASURED
+                for cause in present
+            ),
+        ]
         for (label, each), found in zip(shares.items(), scored, strict=True)
     ]
     intervals = Table(
@@ -39,10 +44,12 @@ def causes(diagnoses: Sequence[Diagnosis]) -> Section | None:
         caption += " For a system with no memories(), not_retrieved includes what was never stored."
     if any(found.traces.estimated for found in scored):
         caption += " Classes are estimated where memories with no sources were matched to turns by their words."
-    if any(average_of(run.config.dataset) for run in runs):
+    if any(found.arm.weights(found.arm.rows) for found in scored):
         caption += " The questions are weighted as in the score."
     caption = " ".join([caption, *dict.fromkeys(sentence for found in scored for sentence in found.lacking)])
-    bars = {label: [100 * each[cause].value for cause in CAUSES] for label, each in shares.items()}
+    bars = {
+        label: [100 * each[cause].value if cause in each else 0 for cause in CAUSES] for label, each in shares.items()
+    }
     draw = partial(stacked_bars, bars, CAUSES, "Wrong answers (% of the questions)")
     lead = "Why the wrong answers are wrong. Each is in the first class that fits, found with no model call."
     return Section(

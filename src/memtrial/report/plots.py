@@ -42,8 +42,10 @@ _LINES: list[dict[str, Any]] = [
 ]
 MOST_CURVES = len(_LINES)
 _FILLS: list[dict[str, Any]] = [
+    {"fc": PAPER, "ec": INK, "hatch": "xxxxx"},
     {"fc": CLAIMED, "ec": PAPER},
     {"fc": PAPER, "ec": CLAIMED, "hatch": "/////"},
+    {"fc": PAPER, "ec": COMPUTED, "hatch": "....."},
     {"fc": COMPUTED, "ec": PAPER},
     {"fc": PAPER, "ec": HEAT, "hatch": "\\\\\\\\\\"},
     {"fc": INK, "ec": PAPER},
@@ -88,7 +90,7 @@ def scatter(points: Sequence[Point], axis: str, width: int) -> "Figure":
     return figure_of(axes)
 
 
-def curves(series: Mapping[str, Sequence[Point]], axis: str, width: int) -> "Figure":
+def curves(series: Mapping[str, Sequence[Point]], axis: str, width: int, measure: str = "Score (%)") -> "Figure":
     """Draw the score against a swept value, with one line for each of up to MOST_CURVES series."""
     key = _Key(list(series), width)
     axes = canvas(width, _TOP + _PANEL + _BOTTOM + key.height, _LEFT, _RIGHT, _TOP, _BOTTOM + key.height)
@@ -97,6 +99,7 @@ def curves(series: Mapping[str, Sequence[Point]], axis: str, width: int) -> "Fig
         _intervals(axes, points, style["color"])
     amounts = sorted({amount for points in series.values() for amount, _ in points})
     _scales(axes, amounts, wrapped(axis, width // 7), width)
+    axes.set_ylabel(measure)
     low, high = (axes.transLimits.transform(axes.transScale.transform((x, 0)))[0] for x in amounts[:2])
     if len(amounts) <= width // 50 and (high - low) * width > 30:  # the values themselves, where they stay apart
         axes.set_xticks(amounts)

@@ -1,10 +1,12 @@
 """The ranking of one dataset's runs, protocol by protocol, and the conclusion that opens the page."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from memtrial.analysis.claims import DatasetClaims, claims_for
+from memtrial.analysis.leaks import in_words
 from memtrial.io.console import counted
 from memtrial.protocols import average_of
 from memtrial.report.figures import Mark, Row, forest
@@ -105,6 +107,10 @@ def conclusion(dataset: str, groups: Sequence[ProtocolGroup], pairs: Pairs) -> s
         said = [*_best(dataset, real, len(first)), *_against_rivals(real, pairs), *_against_claims(real[0], runs)]
         if others := len(runs) - len(first or runs):
             said.append(f"It is not ranked against {counted(others, 'run')} with another or an unknown protocol.")
+    said += _leaks(runs)
+    if quoting := [run.label for run in runs if captions.has_no_llm_reader(run)]:
+        whose = "" if len(quoting) == len(runs) else f" of {_named(quoting)}"
+        said.append(f"The reader{whose} is not an LLM: it quotes the lines that share words with the question.")
     if unmet := [run.label for run in runs if _has_unmet_claim(run)]:
         said.append(f"For {_named(unmet)}, a claimed score does not match the verdicts in the file.")
     return " ".join(said)
@@ -122,8 +128,15 @@ def _best(dataset: str, real: Sequence[RunFolder], among: int) -> Iterator[str]:
         yield f"On {dataset}, {label} has the highest score{aside}, {score}{shared}."
     if system.role:
         yield f"It uses no memory system: {_ROLES[system.role]}."
-    if (leaks := best.metrics.leaks) and leaks.count:
-        yield f"It leaks on {leaks.count:,} of the {leaks.questions:,} questions that test for a leak."
+
+
+def _leaks(runs: Sequence[RunFolder]) -> Iterator[str]:
+    """Say what each run leaked, once for runs that leaked alike."""
+    labels = defaultdict(list)
+    for run in runs:
+        if run.metrics.leaks and (clause := in_words(run.metrics.leaks)):
+            labels[clause].append(run.label)
+    yield from (f"In {_named(same)}, {clause}." for clause, same in labels.items())
 
 
 def _against_rivals(real: Sequence[RunFolder], pairs: Pairs) -> Iterator[str]:

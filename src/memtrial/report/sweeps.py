@@ -28,6 +28,7 @@ class _Score(NamedTuple):
     row: Row
     questions: int
     trials: int
+    leaks: Row | None  # the percent of questions that leaked, over all trials
 
 
 def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Section | None:
@@ -39,7 +40,7 @@ def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Secti
         for key in varying([score.settings for score in scores]):
             series = list(_series(scores, key).items())
             parts = (dict(series[at : at + MOST_CURVES]) for at in range(0, len(series), MOST_CURVES))
-            charts += [_chart(key, part, runs) for part in parts]
+            charts += [chart for part in parts for chart in (_chart(key, part, runs), *_leak_charts(key, part))]
     lead = "How the score changes with one setting. Along a line, all the other settings stay the same."
     return Section("sweeps", "Sweeps", lead, charts) if charts else None
 
@@ -47,12 +48,20 @@ def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Secti
 def _scores(runs: Sequence[RunFolder], whole: Sequence[RunFolder]) -> Iterator[_Score]:
     """Yield a score for each config. Trials are pooled if all have their per-question files, or else the first is."""
     for first, *others in group_trials(without_copies(runs)):
-        score = _Score(settings_of(first), row_of("", first.metrics), first.metrics.scored, 1)
+        leaks = _leak_row([first, *others])
+        score = _Score(settings_of(first), row_of("", first.metrics), captions.in_score(first)[0], 1, leaks)
         if others and all(run in whole for run in (first, *others)):
             with suppress(NothingSharedError):
                 pool = pooled("", [arm_of(run) for run in (first, *others)])
-                score = _Score(score.settings, row_of("", pool.mean(pool.rows)), len(pool.rows), 1 + len(others))
+                size = len(pool.counted([(row,) for row in pool.rows]))
+                score = _Score(score.settings, row_of("", pool.mean(pool.rows)), size, 1 + len(others), leaks)
         yield score
+
+
+def _leak_row(trials: Sequence[RunFolder]) -> Row | None:
+    found = [run.metrics.leaks for run in trials if run.metrics.leaks]
+    count, questions = sum(leaks.count for leaks in found), sum(leaks.questions for leaks in found)
+    return Row("", 100 * count / questions, None, f"{count:,} of {questions:,}") if questions else None
 
 
 def _series(scores: Sequence[_Score], key: str) -> dict[str, list[_Score]]:
@@ -76,9 +85,20 @@ def _chart(key: str, series: Mapping[str, Sequence[_Score]], runs: Sequence[RunF
         for name, line in series.items()
         for score in line
     ]
-    heading = captions.caption(f"Score against {key}", runs)
+    heading = captions.score_caption(f"Score against {key}", runs)
     table = Table("sweep", heading, ["Series", key, "Score (95% interval)", "n", "Trials"], cells)
     caption = f"{heading} Bars are 95% intervals."
     if any(score.trials > 1 for line in series.values() for score in line):
         caption += " The trials of a setting are pooled."
     return Chart("sweep", partial(curves, points, key), caption, [table])
+
+
+def _leak_charts(key: str, series: Mapping[str, Sequence[_Score]]) -> list[Chart]:
+    """Return the figure of leaks against the setting, if the runs were searched for any."""
+    points = {name: [(s.settings[key], s.leaks) for s in line if s.leaks] for name, line in series.items()}
+    if not all(len(line) > 1 for line in points.values()):
+        return []
+    cells = [[name, str(amount), row.stated] for name, line in points.items() for amount, row in line]
+    heading = f"Questions that leaked a forgotten or another user's value, against {key}. Lower is better."
+    table = Table("sweep-leaks", heading, ["Series", key, "Leaks"], cells)
+    return [Chart("sweep-leaks", partial(curves, points, key, measure="Questions that leaked (%)"), heading, [table])]

@@ -30,6 +30,7 @@ def with_variant(run: RunFolder) -> str:
 def judge_of(run: RunFolder) -> str:
     judge = run.config.judge
     model = run.metrics.answered_by("judge") or judge.model
+    model = ", ".join(map(str, [model, *judge.settings.get("also", ())]))
     return f"{judge.name} ({model}, {counted(judge.repeats, 'repeat')})" if judge.model else judge.name
 
 
@@ -41,6 +42,29 @@ def kind_of(run: RunFolder) -> str:
 def size_of(measure: CountedMeasure) -> str:
     scored, questions = measure.scored, measure.questions
     return f"{questions:,}" if scored == questions else f"{scored:,} of {questions:,}"
+
+
+def in_score(run: RunFolder) -> tuple[int, int]:
+    """Count the questions that have a weight in a run's score: those that were scored, and all of them."""
+    metrics, average = run.metrics, average_of(run.config.dataset)
+    names = metrics.by_category.keys()
+    aside = [metrics.by_category[name] for name in names - (average.counted(names) if average else names)]
+    return metrics.scored - sum(of.scored for of in aside), metrics.questions - sum(of.questions for of in aside)
+
+
+def score_size(run: RunFolder) -> str:
+    scored, questions = in_score(run)
+    return f"{questions:,}" if scored == questions else f"{scored:,} of {questions:,}"
+
+
+def score_caption(subject: str, runs: Sequence[RunFolder]) -> str:
+    """Return the caption of a figure of the runs' scores, with the n of those."""
+    return caption(subject, runs, [in_score(run)[1] for run in runs])
+
+
+def has_no_llm_reader(run: RunFolder) -> bool:
+    model = run.config.answering.model
+    return bool(model and model.target == "memtrial.models.extractive.Extractive")
 
 
 def marks_of(run: RunFolder) -> list[str]:
@@ -102,7 +126,7 @@ def caveats(runs: Sequence[RunFolder], header: Sequence[str] = ()) -> list[str]:
     labels = defaultdict(list)
     for run in runs:
         doubted = (clause for title, clause in doubts(run.metrics) if title not in header)
-        for clause in (*doubted, *adaptations(run.metrics), *_coverage(run)):
+        for clause in (*doubted, *adaptations(run.metrics), *_coverage(run), *_benchmark_caveats(run)):
             labels[clause].append(run.label)
     clauses = defaultdict(list)
     for clause, same in labels.items():
@@ -115,6 +139,15 @@ def caveats(runs: Sequence[RunFolder], header: Sequence[str] = ()) -> list[str]:
     if any(run.config.dataset.synthetic for run in runs):
         notes.append("Synthetic data exercises the pipeline. It says nothing about real memory.")
     return notes
+
+
+def _benchmark_caveats(run: RunFolder) -> list[str]:
+    """Return what a run's dataset and judge say must be read with its score."""
+    judge, own = run.config.judge, run.config.dataset.settings.get("own_judge")
+    said = [f"{rule} scores {percent(score)}" for rule, score in run.metrics.baselines.items()]
+    if own and not any(str(own) in name for name in (judge.name, judge.target or "")):
+        said.append(f"this is not the benchmark's own score, which takes judge={own}")
+    return said + ([str(caveat)] if (caveat := judge.settings.get("caveat")) else [])
 
 
 def _coverage(run: RunFolder) -> list[str]:

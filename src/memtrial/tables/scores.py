@@ -35,7 +35,7 @@ COLUMNS: dict[str, tuple[str, Callable[[RunFolder], str]]] = {
     "judge": ("Judge", captions.judge_of),
     "score": ("Score", lambda run: percent(run.metrics.score)),
     "interval": ("95% interval", lambda run: span(run.metrics.ci95)),
-    "n": ("n", lambda run: captions.size_of(run.metrics)),
+    "n": ("n", captions.score_size),
     "deviation": ("Judge ±", lambda run: percent(run.metrics.repeat_deviation)),
     "majority": ("Majority vote", lambda run: percent(run.metrics.majority_vote)),
     "repeats": ("Each repeat", lambda run: ", ".join(map(percent, run.metrics.repeat_scores)) or MISSING),
@@ -94,7 +94,7 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
     header = [known[column][0] for column in columns]
     return Table(
         "overall",
-        captions.caption("Score in percent", runs),
+        captions.score_caption("Score in percent", runs),
         header,
         [[known[column][1](run) for column in columns] for run in runs],
         notes + captions.caveats(runs, header),

@@ -22,6 +22,7 @@ from memtrial.datasets.probes.templates import BUILT_IN, FactTemplate, read_temp
 from memtrial.datasets.probes.values import Values
 from memtrial.errors import UsageError
 from memtrial.io.console import counted, warn_once
+from memtrial.io.csv_cells import guessed_encoding
 from memtrial.io.files import sha256_of_text
 from memtrial.parts import Count, Index
 from memtrial.protocols.probes import KINDS, ProbeRules
@@ -83,6 +84,8 @@ class Probes(Dataset):
         fixed = {"templates_sha256": sha256_of_text(templates), "revision": REVISION}
         if self.path and isinstance(layout := self._source, LogLayout):
             fixed["layout_sha256"] = sha256_of_text(json.dumps([layout.model_dump(), sorted(self.user_speakers)]))
+        if self.path and not self.encoding and (guessed := guessed_encoding(self.file)):
+            fixed["encoding"] = guessed
         return {"aggregation": ProbeRules.average.name, **super().record(), **fixed}
 
     @property

@@ -31,7 +31,7 @@ from memtrial.io.console import counted
 from memtrial.io.dates import parse_date
 from memtrial.io.file_kinds import kind_of
 from memtrial.io.json_rows import json_rows
-from memtrial.io.rows import lower_keys, row_errors
+from memtrial.io.rows import composed, lower_keys, row_errors
 
 MADE_UP_USERS = 8  # enough episodes for an interval
 _FIRST_DAY = datetime(2024, 1, 1, 9)  # of a user whose logs have no dates
@@ -170,7 +170,7 @@ def _row(fields: dict[Column, Any]) -> Row:
     else:
         utterances, first_date = listed_messages(fields["messages"])
         date = date or first_date
-    return Row(unicodedata.normalize("NFC", user), session, _in_utc(parse_date(date)) if date else None, utterances)
+    return Row(composed(user), session, _in_utc(parse_date(date)) if date else None, utterances)
 
 
 def _benchmark_rows(benchmark: Dataset) -> Iterator[Row]:

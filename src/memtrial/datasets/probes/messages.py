@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memtrial.datasets.file import cell_text
-from memtrial.io.rows import list_in_cell, lower_keys
+from memtrial.io.rows import composed, list_in_cell, lower_keys
 
 USER, ASSISTANT = "user", "assistant"
 _ROLES = {
@@ -40,7 +40,7 @@ def role_of(speaker: str) -> str:
     name = name.removesuffix("chunk").removesuffix("message").strip(" _-")
     if not_spoken := _NOT_SPOKEN.match(name):
         name = not_spoken[1]
-    return _ROLES.get(re.sub("[ _-]", "", name), unicodedata.normalize("NFC", speaker.strip()))
+    return _ROLES.get(re.sub("[ _-]", "", name), composed(speaker.strip()))
 
 
 def listed_messages(cell: Any) -> tuple[list[Utterance], str]:

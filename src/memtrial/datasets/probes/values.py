@@ -36,7 +36,7 @@ _SURNAMES = (
 )
 _PAIRED = {"name": (_NAMES, " "), "surname": (_SURNAMES, "-")}
 _FIRST_WORDS = frozenset(f"{_NAMES[0]} {_SURNAMES[0]}".lower().split())
-_TRIES_PER_SYLLABLE = 20
+_TRIES_PER_SYLLABLE = 8  # with hundreds of users, the short names run out
 _SHORTEST = 6
 _TOKEN = re.compile(r"[a-z\d]+")
 

@@ -1,4 +1,4 @@
-# On each pull request: reruns the study, posts how the scores moved, and fails on a significant drop.
+# On each pull request: reruns the study, posts how the scores moved, and fails on a significant drop or a new leak.
 name: memtrial
 
 on: pull_request
@@ -11,6 +11,10 @@ env:
   RUN: results/runs/mine # the run that must not get worse
   # For a paid model or judge, give each run a budget in params.yaml, and pass a key:
   # OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+  #
+  # To guard a memory service against leaks, name a run on probes here, such as this one in params.yaml:
+  #   service: {dataset: probes, system: add_search, set: {dataset: {path: data/logs.jsonl}, system: {url: "http://127.0.0.1:8080"}}}
+  # Then start the service in the step below, and keep the results in a DVC remote (dvc remote add, dvc push).
 
 defaults:
   run:
@@ -62,6 +66,9 @@ jobs:
           echo "commit=$BASE" >> "$GITHUB_OUTPUT"
           git checkout --quiet --force --detach "$proposed"
 
+      # - name: Start the pull request's service
+      #   run: docker compose up --detach --wait
+
       - name: Run the pull request
         run: |
           if [ -n "$(dvc remote list)" ]; then dvc pull --force --allow-missing; fi
@@ -87,6 +94,7 @@ jobs:
             echo "::warning::Could not comment, as on a pull request from a fork. The diff is in the job's summary."
 
       # Add --max-drop POINTS or --min-score PERCENT for limits of your own.
+      # On probes, this also fails on a new leak, and checks each of the six kinds.
       # A change to the judge or the questions is refused, unless you add --allow-different.
       - name: Fail on a significant drop
         if: steps.base.outputs.commit
