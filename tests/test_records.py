@@ -28,6 +28,12 @@ def test_a_cut_names_one_turn_of_a_chat():
         asked_after("0", History((Turn("0", "", "a chunk", None),), (Passage("a chunk"),)))
 
 
+@pytest.mark.parametrize(("evidence", "message"), [("z", "no turn of the episode 'e' has"), ("c", "which comes later")])
+def test_evidence_is_a_turn_that_the_question_can_see(evidence, message):
+    with pytest.raises(UsageError, match=message):
+        Episode("e", CHAT, (Question("q", "Who?", ("Ada",), "all", (evidence,), after="b"),))
+
+
 def test_the_repr_by_which_released_runs_hashed_a_question_is_unchanged():
     assert repr(asked_after(None).questions[0]) == (
         "Question(id='q', text='Who?', golds=('Ada',), category='all', evidence=(), framed=None, grading={}, date=None)"

@@ -13,6 +13,8 @@ columns: # your heading for each; null takes the name itself, in any letter case
   category: null
   date: null
   must_not_say: null
+  evidence: null
+  after: null
 sheet: null # by default the first visible one that has the columns
 encoding: null # of a CSV or TSV file, such as windows-1251; by default it is detected
 chunk_tokens: 256 # retrieval systems get plain text in chunks of this size

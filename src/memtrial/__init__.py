@@ -9,16 +9,22 @@ from memtrial.io.text import chunk_text
 if TYPE_CHECKING:
     from memtrial.adapters.base import Framework, Product
     from memtrial.datasets.base import Dataset
+    from memtrial.datasets.histories import chat_history
     from memtrial.judges.base import Judge, LlmJudge
     from memtrial.library.benchmark import MemoryAgentBench
     from memtrial.library.frames import load_runs
     from memtrial.library.pairs import evaluate_exact_match, evaluate_recall_at_5, evaluate_summary_match
+    from memtrial.llm.messages import Outcome
     from memtrial.models.base import Model
+    from memtrial.records import OK, Answer, Episode, Question, Turn
     from memtrial.systems.base import Memory
 
 __version__ = "0.2.0"
 __all__ = [
+    "OK",
+    "Answer",
     "Dataset",
+    "Episode",
     "Framework",
     "Judge",
     "LlmJudge",
@@ -26,8 +32,12 @@ __all__ = [
     "MemoryAgentBench",
     "MemtrialError",
     "Model",
+    "Outcome",
     "Product",
+    "Question",
+    "Turn",
     "__version__",
+    "chat_history",
     "chunk_text",
     "evaluate_exact_match",
     "evaluate_recall_at_5",
@@ -35,6 +45,7 @@ __all__ = [
     "load_runs",
 ]
 _MODULES = {
+    **dict.fromkeys(("OK", "Answer", "Episode", "Question", "Turn"), "records"),
     "Dataset": "datasets.base",
     "Framework": "adapters.base",
     "Judge": "judges.base",
@@ -42,7 +53,9 @@ _MODULES = {
     "Memory": "systems.base",
     "MemoryAgentBench": "library.benchmark",
     "Model": "models.base",
+    "Outcome": "llm.messages",
     "Product": "adapters.base",
+    "chat_history": "datasets.histories",
     "load_runs": "library.frames",
 }
 

@@ -85,6 +85,13 @@ class Episode:
     leaks_in: Callable[[str], dict[str, str]] | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        places = {turn.id: place for place, turn in enumerate(self.history.turns)}
+        for question in self.questions:
+            if unknown := [id for id in question.evidence if id not in places]:
+                raise UsageError(
+                    f"The evidence of the question {question.id!r} is {unknown[0]!r}, but no turn of the episode "
+                    f"{self.id!r} has that id."
+                )
         if not (cut := [question for question in self.questions if question.after is not None]):
             return
         turns = Counter(turn.id for turn in self.history.turns)
@@ -95,6 +102,8 @@ class Episode:
                 raise UsageError(f"{where}, but {count or 'no'} turns of the episode {self.id!r} have that id.")
             if question.after not in line_ends:
                 raise UsageError(f"{where}, but no line of the transcript ends there. Only a chat can be cut.")
+            if later := [id for id in question.evidence if places.get(id, 0) > places[str(question.after)]]:
+                raise UsageError(f"{where}, so it cannot see its evidence {later[0]!r}, which comes later.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -87,6 +87,8 @@ def compute_metrics(answers: Sequence[Answer], scores: Sequence[Score], config: 
         optional["abstention"] = _measure(frame, "abstention")
     if leaks := count_leaks(answers):
         optional["leaks"] = leaks
+    if baselines := [answer.grading["baselines"] for answer in answers if "baselines" in answer.grading]:
+        optional["baselines"] = {name: statistics.fmean(each[name] for each in baselines) for name in baselines[0]}
     extra = {score.id: score.metrics for score in scores if score.metrics}
     for name in next(iter(extra.values()), {}):
         values = frame.assign(value=frame["id"].map({id: each[name] for id, each in extra.items()}))

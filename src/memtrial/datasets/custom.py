@@ -1,7 +1,7 @@
 """A user's own function as a dataset: it yields rows with the columns of dataset=file."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -48,6 +48,9 @@ class FunctionDataset(OwnFile):
             ]:
                 raise UsageError(f"{self.function}, row {number}: it has no {missing[0]}, only {', '.join(given)}.")
             yield number, {"context": None, **row}
+
+    def header(self, likely: Collection[str]) -> Collection[str]:
+        return dict.fromkeys(key for row in self._yielded for key in row)
 
     @property
     def _arguments(self) -> dict[str, Any]:

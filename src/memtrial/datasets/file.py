@@ -1,26 +1,31 @@
 """Reads a user's own table, which has one row per question, with its context and its gold."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import groupby, islice
+from itertools import islice
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, AliasChoices, Field, TypeAdapter, field_validator
 
 from memtrial.analysis.lexical import contains
-from memtrial.datasets.histories import Documents, Session, chat, with_date
+from memtrial.datasets.histories import Documents, chat_history, with_date
 from memtrial.errors import UsageError
+from memtrial.io.console import warn_once
 from memtrial.io.csv_cells import guessed_encoding
 from memtrial.io.dates import parse_date
 from memtrial.io.files import sha256_of_text
 from memtrial.io.rows import Row, composed, list_in_cell, row_errors
-from memtrial.io.table_rows import table_rows
+from memtrial.io.table_rows import table_header, table_rows
 from memtrial.records import Episode, History, Question, Turn
 
-Column = Literal["context", "question", "answer", "id", "episode", "category", "date", "must_not_say"]
+Column = Literal[
+    "context", "question", "answer", "id", "episode", "category", "date", "must_not_say", "evidence", "after"
+]
+_NEWER_COLUMNS = ("must_not_say", "evidence", "after")
 _OTHER_HEADINGS = {"answer": ("answers",), "date": ("question_date",)}
 MOST_ROWS = 1_000_000
 
@@ -40,6 +45,8 @@ class Message(Row, frozen=True):
     role: str = Field(validation_alias=AliasChoices("role", "speaker"))
     content: str = Field(validation_alias=AliasChoices("content", "text"))
     date: str | None = Field(None, validation_alias=AliasChoices("date", "timestamp"))
+    id: str | None = None
+    session: str | None = Field(None, validation_alias=AliasChoices("session", "session_id"))
 
     @field_validator("role")
     @classmethod
@@ -53,10 +60,10 @@ class Message(Row, frozen=True):
             return "".join(str(part.get("text") or "") if isinstance(part, dict) else str(part) for part in value)
         return "" if value is None else value
 
-    @field_validator("date", mode="before")
+    @field_validator("date", "id", "session", mode="before")
     @classmethod
     def _written(cls, value: Any) -> str | None:
-        return cell_text(value, "date") or None
+        return cell_text(value, "value") or None
 
     @property
     def time(self) -> datetime | None:
@@ -64,6 +71,7 @@ class Message(Row, frozen=True):
 
 
 _MESSAGES = TypeAdapter(dict[str, tuple[Message, ...]])
+_MESSAGE_KEYS = {"role", "speaker", "content", "text", "date", "timestamp", "id", "session", "session_id"}
 Context = str | tuple[Message, ...]
 
 
@@ -72,7 +80,7 @@ class _Group:
     id: str
     context: Context
     row: int
-    questions: list[Question] = field(default_factory=list)
+    questions: list[tuple[int, Question]] = field(default_factory=list)  # each with its row
 
 
 class OwnFile(Documents):
@@ -85,7 +93,7 @@ class OwnFile(Documents):
     def record(self) -> dict[str, Any]:
         """Return the settings, without the newer ones unless they are set, so that earlier runs keep their hashes."""
         record = {key: value for key, value in super().record().items() if key != "encoding" or value}
-        record["columns"] = {name: given for name, given in self.columns.items() if name != "must_not_say" or given}
+        record["columns"] = {name: given for name, given in self.columns.items() if name not in _NEWER_COLUMNS or given}
         guessed = guessed_encoding(self.file) if self.path and not self.encoding else None
         return record | ({"encoding": guessed} if guessed else {})
 
@@ -94,11 +102,25 @@ class OwnFile(Documents):
             context = group.context
             with row_errors(self.file, group.row):
                 history = self.document(context) if isinstance(context, str) else _chat(context)
-            yield Episode(group.id, history, tuple(group.questions), sha256_of_text(history.text)[:12])
+            ids = None if isinstance(context, str) else {turn.id for turn in history.turns}
+            questions = []
+            for number, question in group.questions:
+                with row_errors(self.file, number):
+                    questions.append(_with_turn_ids(question, ids))
+            yield Episode(group.id, history, tuple(questions), sha256_of_text(history.text)[:12])
 
     def rows(self, headings: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield each row with its number. `headings` has the names that each column may have in the source."""
         yield from table_rows(self.file, headings, self.sheet, encoding=self.encoding)
+
+    def summary(self) -> list[str]:
+        if any(question.after for episode in self.read() for question in episode.questions):
+            raise UsageError("No system can be asked partway through a history yet. Leave out the column after.")
+        return []
+
+    def header(self, likely: Collection[str]) -> Collection[str]:
+        """Return the source's headings, in lower case."""
+        return table_header(self.file, sorted(likely), self.sheet, self.encoding)
 
     def _groups(self) -> list[_Group]:
         headings = {name: headings_of(name, self.columns.get(name), _OTHER_HEADINGS) for name in get_args(Column)}
@@ -120,7 +142,9 @@ class OwnFile(Documents):
                     raise ValueError("the context is empty; it may be only where an earlier row has the same episode")
                 if context and context != group.context and _spelled_alike(context) != _spelled_alike(group.context):
                     raise ValueError(f"the episode {name!r} has another context in row {group.row}")
-                group.questions.append(question)
+                group.questions.append((number, question))
+        known = {heading for each in headings.values() for heading in each}
+        _name_unused("column", [heading for heading in self.header(known) if heading not in known])
         taken = {group.id for group in groups.values()}
         free = (id for n in range(1, 2 * len(groups) + 1) if (id := f"episode_{n}") not in taken)
         for group in groups.values():
@@ -159,7 +183,33 @@ def _question(row: dict[str, Any], default_id: str) -> Question:
         raise ValueError("the answer contains its own must_not_say, so no reply could score")
     grading = {"must_not_say": list(banned)} if banned else {}
     category = composed(category) or "uncategorized"
-    return Question(id or default_id, text, golds, category, (), with_date(text, date), grading, date or None)
+    evidence, after = _named(row.get("evidence")), cell_text(row.get("after"), "after") or None
+    return Question(
+        id or default_id, text, golds, category, evidence, with_date(text, date), grading, date or None, after
+    )
+
+
+def _with_turn_ids(question: Question, ids: Collection[str] | None) -> Question:
+    """Turn the cells `evidence` and `after` into ids of messages. A context of plain text has no `ids`."""
+    if ids is None:
+        if question.after:
+            raise ValueError("after names a message, so the context should be a list of messages")
+        _name_unused("column", ["evidence"] if question.evidence else [], " where the context is plain text")
+        return replace(question, evidence=())
+
+    def id_of(cell: str, column: str) -> str:
+        if (id := cell if cell in ids else cell.removesuffix(".0")) not in ids:  # as pandas writes a number
+            raise ValueError(f"{column}: no message has the id {cell[:60]!r}. Correct it, or rename the column")
+        return id
+
+    cells = [each for cell in question.evidence for each in ([cell] if cell in ids else re.split(r"[][,;\s]+", cell))]
+    evidence = tuple(dict.fromkeys(id_of(cell, "evidence") for cell in cells if cell))
+    return replace(question, evidence=evidence, after=question.after and id_of(question.after, "after"))
+
+
+def _name_unused(noun: str, names: Collection[str], where: str = "") -> None:
+    if names:
+        warn_once(f"not used{where}: the {noun}{'s' * (len(names) > 1)} {', '.join(repr(n[:40]) for n in names)}.")
 
 
 def _texts(cell: Any, column: str) -> tuple[str, ...]:
@@ -169,6 +219,14 @@ def _texts(cell: Any, column: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, texts)))
 
 
+def _named(evidence: Any) -> tuple[str, ...]:
+    """Return the texts of a cell of evidence. Other data sets keep objects under that name, which match no id."""
+    try:
+        return _texts(evidence, "evidence")
+    except ValueError:
+        return (str(evidence),)
+
+
 def _context(value: Any) -> Context:
     parsed = list_in_cell(value, dict)
     if not isinstance(parsed, list):
@@ -176,7 +234,9 @@ def _context(value: Any) -> Context:
     if all(isinstance(line, str) for line in parsed):
         return cell_text("\n".join(parsed), "context")
     with suppress(*([ValueError] if isinstance(value, str) else [])):
-        return _MESSAGES.validate_python({"context": parsed})["context"]
+        messages = _MESSAGES.validate_python({"context": parsed})["context"]
+        _name_unused("message key", sorted({key.strip().lower() for each in parsed for key in each} - _MESSAGE_KEYS))
+        return messages
     return cell_text(value, "context")  # a document that happens to be JSON
 
 
@@ -190,5 +250,9 @@ def cell_text(value: Any, column: str) -> str:
 
 
 def _chat(messages: tuple[Message, ...]) -> History:
-    turns = [(m.date, Turn(str(n), m.role, m.content, m.time)) for n, m in enumerate(messages, 1)]
-    return chat(Session(date, [turn for _, turn in same]) for date, same in groupby(turns, lambda pair: pair[0]))
+    sessions = {name: number for number, name in enumerate(dict.fromkeys(m.session for m in messages), 1) if name}
+    turns = [
+        Turn(m.id or str(position), m.role, m.content, m.time, sessions.get(m.session or ""))
+        for position, m in enumerate(messages, 1)
+    ]
+    return chat_history(turns, [message.date for message in messages])

@@ -1,6 +1,6 @@
 """Takes the engine's place to count what a run would buy. It calls nothing."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memtrial.io.text import CHARACTERS_PER_TOKEN
 from memtrial.llm.cut_prompts import was_cut
@@ -46,6 +46,9 @@ class DryRun:
 
     async def ask(self, request: Request, read: Reader[T], /) -> Outcome[T]:
         endpoint, estimate = self._endpoint, self._estimate
+        if request.model not in (None, endpoint.name):
+            other = replace(endpoint, name=str(request.model))
+            return await DryRun(other, self._store, estimate, self._trial).ask(request, read)
         identity = endpoint.identify(request, self._trial)
 
         def usable(reply: Reply) -> T | None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from memtrial.io.console import say
@@ -28,20 +29,38 @@ _ANY_CALL = "any call"
 class Engine:
     """Makes the calls of one model or judge. Enter it once in each event loop that uses it."""
 
-    def __init__(self, endpoint: Endpoint, store: ReplyStore, budget: Budget, *, concurrency: int, trial: int) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        store: ReplyStore,
+        budget: Budget,
+        *,
+        concurrency: int,
+        trial: int,
+        usage: Usage | None = None,
+    ) -> None:
         self._endpoint, self._trial = endpoint, trial
-        self.usage = Usage()
+        self.usage = usage or Usage()
         self.works = False  # whether a call of this command has given a usable reply
         self.buyer = Buyer(endpoint.provider, endpoint.dialect, store, budget, self.usage, concurrency=concurrency)
         self._turns = FirstGoesAlone()
         self._purchases: dict[str, asyncio.Task[Outcome[Any]]] = {}
         self._asked_ahead: dict[str, Outcome[Any]] = {}
         self._unusable_in_a_row = 0
+        self._make_other = partial(
+            Engine, store=store, budget=budget, concurrency=concurrency, trial=trial, usage=self.usage
+        )
+        self._others: dict[str, Engine] = {}  # for requests that name another model
 
     async def __aenter__(self) -> Self:
+        self._enter_loop()
+        return self
+
+    def _enter_loop(self) -> None:
         self.buyer.enter_loop()
         self._turns.enter_loop()
-        return self
+        for other in self._others.values():
+            other._enter_loop()
 
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if purchases := list(self._purchases.values()):
@@ -53,12 +72,17 @@ class Engine:
                 purchase.cancel()
             await asyncio.gather(*purchases, return_exceptions=True)
         await self.buyer.close()
+        for other in self._others.values():
+            await other.__aexit__(kind)
 
     def stop(self, cause: str) -> None:
         """Make no further call. Cached replies are still served."""
-        self.buyer.stop(cause)
+        for engine in (self, *self._others.values()):
+            engine.buyer.stop(cause)
 
     async def ask(self, request: Request, read: Reader[T], /) -> Outcome[T]:
+        if (engine := self._engine_for(request)) is not self:
+            return await engine.ask(request, read)
         call, prefix = self._call(request)
         key = call.key
         outcome = self._asked_ahead.pop(key, None) or (
@@ -75,8 +99,18 @@ class Engine:
 
     async def ask_ahead(self, request: Request, read: Reader[T], /) -> Outcome[T]:
         """Ask now, and keep the outcome for when the request's own turn comes, so that it counts once."""
-        outcome = self._asked_ahead[self._call(request)[0].key] = await self.ask(request, read)
+        engine = self._engine_for(request)
+        outcome = engine._asked_ahead[engine._call(request)[0].key] = await engine.ask(request, read)
         return outcome
+
+    def _engine_for(self, request: Request) -> "Engine":
+        """Return the engine of the request's model. Each learns for itself what its model refuses."""
+        if request.model is None or request.model == self._endpoint.name:
+            return self
+        if request.model not in self._others:
+            self._others[request.model] = self._make_other(replace(self._endpoint, name=request.model))
+            self._others[request.model]._enter_loop()
+        return self._others[request.model]
 
     def _call(self, request: Request) -> tuple[Call, str | None]:
         """Return the call, and the prefix that it shares with others."""

@@ -68,6 +68,7 @@ class Request:
     tools: tuple[Tool, ...] = ()
     may_call: bool = True  # False forbids calls and still sends the tools, which are part of the cached prefix
     origin: Origin | None = None  # by default the model's answer or the judge's verdict, of no question
+    model: str | None = None  # another than the endpoint's, at the same provider and with the same options
 
     @property
     def tokens(self) -> int:

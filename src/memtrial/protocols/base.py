@@ -57,7 +57,7 @@ class Benchmark:
 
     def variant_of(self, dataset: Mapping[str, Any]) -> str | None:
         """Name the size or split that a run read, from its dataset's recorded settings. None for the whole."""
-        return None
+        return variant if isinstance(variant := dataset.get("variant"), str) else None
 
     def split_of(self, category: str) -> str | None:
         return None

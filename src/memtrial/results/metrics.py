@@ -133,6 +133,7 @@ class Metrics(Summary):
     abstention: Measure | None = None
     category_mean: GroupMean | None = None
     leaks: Leaks | None = None
+    baselines: dict[str, float] = Field(default_factory=dict)  # what a rule that reads no history scores, by its name
     extra: dict[str, Measure] = Field(default_factory=dict)  # the run's extra metrics, by name
     served: dict[str, Served] = Field(default_factory=dict)  # by "model" and "judge"
     # An outside system's own calls, by "ingest" and "query" and then by model. None where they were not seen.
