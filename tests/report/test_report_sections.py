@@ -70,7 +70,7 @@ def test_runs_on_probes_open_with_the_decision_table_whose_latency_is_never_hash
     words, leaks = Page().words, read_json("runs/system=bm25/metrics.json")["leaks"]
     assert list(words)[1] == "decision"
     assert f"{leaks['count']} of {leaks['questions']}" in words["decision"]
-    assert f"It leaks on {leaks['count']} of" in words["header"]
+    assert f"24 of 24 forgotten values leaked, on {leaks['count']} of" in words["header"]
     assert "p95 ms" in words["decision"]
     (table,) = tables_of(build_report(find_runs([Path("runs")]), questions=False, hashed=True), "decision")
     assert table.header[-1] == "$/1k questions"
