@@ -170,3 +170,9 @@ def test_a_second_sweep_sets_aside_the_jobs_of_the_first(memtrial):
 def test_tables_find_the_runs_that_rejudging_wrote(memtrial, run):
     memtrial("audit", run, "--rejudge", "judge=lexical,locomo_f1", "--out", "judged").ok()
     assert memtrial("tables", "judged", "--out", "t").ok().out.count("judge=") == 2
+
+
+def test_the_shards_of_a_run_may_come_from_two_sweeps(memtrial):
+    for shards in ("shard=0,1", "shard=2,3"):
+        memtrial("run", "-m", "dataset.conversations=4", shards, "shards=4", "out=s").ok()
+    memtrial("merge", "s", "--out", "whole").ok()

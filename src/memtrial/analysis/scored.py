@@ -43,10 +43,13 @@ class Arm:
     weighted: bool = True  # as the run's own score is
 
     @cached_property
-    def authority(self) -> tuple[bool, bool]:
-        """Rank how far its episodes and categories can be trusted: they are the dataset's, or it has episodes."""
-        joined = bool(self.dataset.sha256 or self.dataset.questions_from)
-        return joined, len({row.answer.episode for row in self.rows}) > 1
+    def authority(self) -> tuple[bool, bool, str, int]:
+        """Rank how far its episodes and categories can be trusted: they are the dataset's, or it has episodes.
+
+        The last two only break a tie, so that the order of the runs decides nothing.
+        """
+        joined, episodes = bool(self.dataset.sha256 or self.dataset.questions_from), {r.answer.unit for r in self.rows}
+        return joined, len(episodes) > 1, str(self.dataset.aggregation or ""), len(episodes)
 
     def mean(self, rows: Sequence[Scored], values: Sequence[float] | None = None) -> Estimate:
         """Average the rows' scores, or a value for each row, with the weights of the run's own score."""

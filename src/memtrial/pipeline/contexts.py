@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
 from memtrial.analysis.leaks import LeakSearch
+from memtrial.analysis.quotes import Quotes
 from memtrial.config.run import Run
 from memtrial.io.files import json_line, write_json_lines
 from memtrial.io.text import estimate_tokens
@@ -111,9 +112,11 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
     recall, memories = system.recall(episode), system.ingestion(episode).get("memories")
     has_memories = memories is not None
     search = episode.leaks_in and LeakSearch.of_store(episode.leaks_in, memories)
-    previous, context = None, None
+    previous, context, quotes = None, None, cache(lambda: Quotes(episode.history.turns))
     for question in episode.questions:
         given = recall(question)
+        if given.passages is not previous and any(passage.cited for passage in given.passages):
+            given = replace(given, passages=[_with_true_sources(passage, quotes()) for passage in given.passages])
         # Before any limit on the context, which could hide what the system gave out.
         leaks = search and search.with_context(question, given)
         traced = has_memories or (given.passages is not previous and any(each.cited for each in given.passages))
@@ -139,6 +142,13 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
             if run.system.outside and question.evidence and _is_reworded(given.passages, episode):
                 context = replace(context, reworded=True)
             yield asked(question, context, len(context.text))
+
+
+def _with_true_sources(passage: Passage, quotes: Quotes) -> Passage:
+    """Go by what a passage quotes, where its sources are none or are the system's own ids."""
+    if not passage.cited or quotes.sources(passage.text, passage.turn_ids) == passage.turn_ids:
+        return passage
+    return replace(passage, turn_ids=tuple(turn.id for turn in quotes.within(passage.text)), cited=False)
 
 
 def _is_reworded(passages: Sequence[Passage], episode: Episode) -> bool:

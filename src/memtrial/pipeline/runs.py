@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from memtrial.config.compose import Composer, Job
 from memtrial.config.run import Run
@@ -69,10 +70,16 @@ def run_sweep(composer: Composer, overrides: list[str]) -> Finished:
 
 def _set_aside_other_jobs(runs: Mapping[Path, Run]) -> None:
     """Clear a sweep's folder of an earlier sweep's jobs, which are named KEY=VALUE, so that no table mixes the two."""
+
+    def apart_from_shard(settings: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in flat_settings(settings).items() if key != "shard"}
+
+    ours = [apart_from_shard(run.settings()) for run in runs.values()]
     for parent in {folder.parent for folder in runs}:
         for folder in filter(is_run_folder, sorted(parent.glob("*=*"))):
-            held = flat_settings(RunFolder(folder).config.settings) if folder in runs else None
-            if held is None or held != flat_settings(runs[folder].settings()):  # this sweep's job wrote nothing
+            # A job's own folder is another's if the job wrote nothing. A run's shards may come from several commands.
+            config = RunFolder(folder).config
+            if (folder not in runs and config.shard is None) or apart_from_shard(config.settings) not in ours:
                 set_aside(folder)
 
 
