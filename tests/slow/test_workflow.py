@@ -17,7 +17,7 @@ from memtrial.project.init import WORKFLOW
 
 
 def run_workflow(base, scratch):
-    """Run its shell steps as GitHub would, with a gh that keeps the comment. Returns the result of the last that ran."""
+    """Run its shell steps as GitHub would, with a gh that keeps the comment. Returns the last result."""
     scratch.mkdir()
     (scratch / "gh").write_text(f'#!/bin/sh\ncp "$5" "{scratch}/posted"\n')
     (scratch / "gh").chmod(0o755)
