@@ -112,7 +112,7 @@ def test_it_ranks_the_run_among_the_public_ones_and_says_who_made_each(memtrial,
         "tied_with": 1,
     }
     assert "published by Acme (MIT), Lab (no licence stated). We did not run" in Path("out/methods.md").read_text()
-    assert "answers_by: Acme" in Path("out/field/alpha-1/config.yaml").read_text()
+    assert "run_by: Acme" in Path("out/field/alpha-1/config.yaml").read_text()
     memtrial("verify", "out").ok()
 
     memtrial(*STANDING, "--systems", "beta").ok()

@@ -8,6 +8,7 @@ dataset:
   sha256: 79fa87e90f04081343b8c8debecb80a9a6842b76a7aa537dc9fdf651ea698ff4
 system:
   name: Full context
+  run_by: MIRIX
   method: query
 judge:
   name: MIRIX's llm_judge.py

@@ -4,6 +4,7 @@ dataset:
 system:
   name: Mem0
   cutoff: top_50
+  run_by: Mem0
   method: query
 judge:
   name: as stored

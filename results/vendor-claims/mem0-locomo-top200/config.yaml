@@ -9,6 +9,7 @@ dataset:
 system:
   name: Mem0
   cutoff: top_200
+  run_by: Mem0
   method: query
 judge:
   name: as stored

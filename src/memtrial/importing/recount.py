@@ -80,7 +80,9 @@ def _by_name(files: list[ResultFile], cutoff: str | None) -> dict[str, list[Resu
     return chosen
 
 
-def import_run(files: Sequence[ResultFile], out: Path, given: ImportOptions) -> JoinedRows:
+def import_run(
+    files: Sequence[ResultFile], out: Path, given: ImportOptions, *, keep_earlier: bool = True
+) -> JoinedRows:
     """Join the files of one run to their dataset, check their claims, and write the run folder."""
     stated = _stated_settings(files, given)
     rows = rows_of(files)
@@ -103,7 +105,7 @@ def import_run(files: Sequence[ResultFile], out: Path, given: ImportOptions) -> 
         **({} if files[0].trial is None else {"trial": files[0].trial}),
     }
     imported = _import_record(files, given, source, joined, DatasetRecord.model_validate(dataset))
-    with rebuilding(out) as folder:
+    with rebuilding(out, keep_earlier=keep_earlier) as folder:
         joined.answers = write_contexts(joined.answers, joined.contexts, folder.path / CONTEXTS)
         folder.write_usage("import", {"calls": 0})
         write_run(joined, settings | {"imported": imported.as_written()}, folder)
@@ -128,7 +130,7 @@ def _stated_settings(files: Sequence[ResultFile], given: ImportOptions) -> dict[
                         "Import each by itself."
                     )
         if known := known_file(file.sha256):
-            settings.setdefault("system", {})["name"] = known.system
+            settings.setdefault("system", {}).update(name=known.system, run_by=known.run_by)
     if len(repeats := {file.repeats for file in files} - {0}) > 1:
         raise UsageError(
             f"These files are not one run: one has {counted(min(repeats), 'verdict')} per question, and another "

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
@@ -159,12 +159,22 @@ def public_fields() -> dict[str, FieldStudy]:
     return {name: study for name, study in studies.items() if isinstance(study, FieldStudy) and study.field_of}
 
 
+class KnownFile(NamedTuple):
+    run_by: str
+    system: str | None
+    claims: list[Claim]
+    notes: list[str]
+
+
 @cache
-def known_file(sha256: str) -> FieldRun | None:
+def known_file(sha256: str) -> KnownFile | None:
     """Return what is on record of a published result file, whatever it is now called."""
     study = load_study("vendor-claims")
     assert isinstance(study, FieldStudy)
-    return next((run for label, run in study.runs.items() if study.pins_of(label)[0].sha256 == sha256), None)
+    for label, run in study.runs.items():
+        if study.pins_of(label)[0].sha256 == sha256:
+            return KnownFile(study.publisher_of(label), run.system, run.claims, run.notes)
+    return None
 
 
 def load_study(name: str) -> Study:

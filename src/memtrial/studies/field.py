@@ -28,8 +28,10 @@ def import_runs(study: FieldStudy, labels: Iterable[str], out: Path) -> list[Run
             say(f"The layout is not a known one. It was read as: {mapping}")
         on_record = [claim for file in files if (known := known_file(file.sha256)) for claim in known.claims]
         claims = [claim for claim in run.claims if claim not in on_record]  # the import adds the others
-        settings = _settings(study.publishers[study.publisher_of(label)], run)
-        import_run(files, out / label, ImportOptions(study.dataset, True, True, claims, settings))
+        publisher = study.publisher_of(label)
+        settings = _settings(study.publishers[publisher], run)
+        given = ImportOptions(study.dataset, True, True, claims, settings, publisher)
+        import_run(files, out / label, given, keep_earlier=False)
     return [RunFolder(out / label) for label in paths]
 
 

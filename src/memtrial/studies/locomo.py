@@ -55,7 +55,7 @@ def _recount(run: Run, pin: Pin, origin: dict[str, str], out: Path) -> None:
         "stated_tokens": {name: stated[f"total_{name}"] for name in ("prompt_tokens", "completion_tokens")},
         "published": {**origin, "sha256": pin.sha256},
     }
-    with rebuilding(out) as folder:
+    with rebuilding(out, keep_earlier=False) as folder:
         with replacing(folder.path / CONTEXTS) as contexts:
             system = run.system.start(run.setup(Budget(0), ReplyStore()))
             in_context = questions_in_context(run, system, run.episodes(), contexts)

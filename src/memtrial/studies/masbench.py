@@ -108,7 +108,7 @@ def _recount(study: MasbenchStudy, name: str, out: Path) -> SystemRecount:
         "judge": {"name": "MASBench's, as stored"},
         "files": row.files,
     }
-    with rebuilding(out) as folder:
+    with rebuilding(out, keep_earlier=False) as folder:
         folder.write_usage("published_runtime_seconds", seconds)
         write_run(joined, settings, folder)
     run, with_older = RunFolder(out), None

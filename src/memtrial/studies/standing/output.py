@@ -84,7 +84,6 @@ def write(plan: Plan, rows: Sequence[Row], shifts: Sequence[Shift], out: Path) -
     title = f"{plan.own.label} among others' published answers, under one judge"
     report = build_report([plan.own, *plan.public], title=title, baseline=plan.own, questions=False, hashed=True)
     write_text(out / "report.html", render(report))
-    (out / REPLIES).mkdir(exist_ok=True)  # DVC wants it, though a judge with no LLM has none
     write_text(out / FIELD / ".gitignore", "# Others' answers, which may not be yours to publish.\n*\n")
     write_sums(out, [name for name in _FILES if (out / name).exists()])
 
@@ -116,8 +115,8 @@ def _standing(plan: Plan, rows: Sequence[Row]) -> Table:
             by += " (its vendor)" * plan.study.publishers[by].is_vendor_of(system)
             system += " (baseline)" * plan.study.runs[run.label].baseline
             model += f" {_SAME_MODEL}" * (model == _model(plan.own) != NOT_STATED)
-        elif run.config.imported or run.config.published or run.config.answering.trial is None:
-            by = "imported by you"
+        elif run.config.answering.by_others:
+            by = run.config.answering.system.run_by or "others"
         prompt = stated.name if (stated := run.config.answering.prompt) else NOT_STATED if row.gap else MISSING
         made = [system, by, model, prompt, number(row.words, 1)]
         measured = [percent(row.score.score), span(row.score.ci95), percent(row.as_published)]

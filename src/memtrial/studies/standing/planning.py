@@ -60,7 +60,7 @@ def plan(
             notes.append(f"{public.label} is left out: it answers {len(answers):,} of these {most:,} questions.")
             warn(notes[-1])
         else:
-            published[public.label] = _as_run(public, study, answers, own.run.settings()["dataset"], scratch / FIELD)
+            published[public.label] = _as_run(public, answers, own.run.settings()["dataset"], scratch / FIELD)
 
     of_the_judge = [word for word in settings if _group(word) not in _OF_THE_QUESTIONS]
     judgings = rejudging.plan(list(published.values()), of_the_judge, scratch / "unused", judge)
@@ -155,12 +155,9 @@ def _answers_to(questions: Iterable[Answer], public: RunFolder) -> list[Answer]:
     ]
 
 
-def _as_run(
-    public: RunFolder, study: FieldStudy, answers: list[Answer], dataset: Mapping[str, Any], parent: Path
-) -> RunFolder:
-    ids, stated = {answer.id for answer in answers}, public.config.settings
-    settings: dict[str, Any] = {part: stated[part] for part in ("model", "prompt", "judge") if part in stated}
-    settings |= {"dataset": dataset, "system": stated["system"] | {"answers_by": study.publisher_of(public.label)}}
+def _as_run(public: RunFolder, answers: list[Answer], dataset: Mapping[str, Any], parent: Path) -> RunFolder:
+    ids, parts = {answer.id for answer in answers}, ("system", "model", "prompt", "judge")
+    settings = {"dataset": dataset} | {part: each for part, each in public.config.settings.items() if part in parts}
     scores = [score for score in public.scores if score.id in ids]
     return rejudging.write_answers(answers, scores, settings, parent / public.label)
 
@@ -168,5 +165,5 @@ def _as_run(
 def _placed(judging: Judging, out: Path, folder: Path, label: str) -> Judging:
     """Give a judging its folder, and a file of its replies, with which DVC lets a colleague rebuild it."""
     check_destination(out / folder)
-    replies = ReplyFiles(judge=out / REPLIES / f"{folder}.jsonl") if judging.run.endpoints else judging.replies
+    replies = ReplyFiles(judge=out / REPLIES / f"{folder}.jsonl")
     return replace(judging, folder=RunFolder(out / folder, label), replies=replies)
