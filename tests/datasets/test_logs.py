@@ -104,6 +104,10 @@ def test_a_retry_replaces_its_reply_and_a_repeated_word_is_kept():
     assert read([*rows, request(4, MORE, LAST)])[0] == [[CHAT + CHAT[2:]]]
 
 
+def test_a_reply_that_the_next_request_rewords_is_kept_once():
+    assert read([request(1, ASK, f"{REPLY} [1]"), request(2, messages(CHAT[:3]), LAST)])[0] == [[CHAT]]
+
+
 def test_langfuse_observations_in_a_table_give_only_their_roots():
     root = {"id": 1, "user_id": "a", "session_id": "s", "start_time": "2025-03-01 10:00:00.963000", "output": REPLY}
     root |= {"input": json.dumps(messages(CHAT[:1])), "parent_observation_id": ""}
@@ -145,7 +149,7 @@ def test_langsmith_runs_are_grouped_by_thread_and_not_by_project():
 
 def test_a_table_of_messages_is_grouped_by_ticket_and_keeps_repeats():
     Path("desk.csv").write_text(
-        "Export of tickets\nticket_id;user_id;role;created_at;text\n"
+        "Export of tickets\nTicket ID;User ID;Role;Created at;Text\n"
         f"1;sam;admin;2025-03-01 10:05;{REPLY}\n1;ann;end-user;2025-03-01 10:00;{ASK}\n"
         f"2;ann;end-user;2025-03-01 11:00;{MORE}\n2;ann;end-user;2025-03-01 11:01;{MORE}\n"
     )

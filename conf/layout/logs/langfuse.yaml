@@ -5,10 +5,10 @@ columns:
   id: []
   input: []
   output: []
-  user: [user_id, userid]
-  session: [session_id, sessionid]
+  user: [user_id]
+  session: [session_id]
   timestamp: []
-  start_time: [starttime]
-  parent: [parent_observation_id, parentobservationid]
+  start_time: []
+  parent: [parent_observation_id]
 step: parent
 fields: {messages: input, reply: output, user: user, session: session, date: timestamp || start_time}

@@ -4,7 +4,7 @@ has: [role, text]
 columns:
   role: [speaker, sender, from, author, author_type, author_role]
   text: [content, message, body]
-  user: [user_id, userid, customer, customer_id, requester_id]
-  session: [session_id, sessionid, conversation, conversation_id, ticket, ticket_id, thread_id, chat_id]
+  user: [user_id, customer, customer_id, requester_id]
+  session: [session_id, conversation, conversation_id, ticket, ticket_id, thread_id, chat_id]
   date: [timestamp, created_at, sent_at]
 fields: {role: role, text: text, user: user, session: session, date: date}

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from memtrial.analysis.leaks import leaked
 from memtrial.audit.findings import Example, examples
 from memtrial.diagnosis.classes import Cause, ClassComparison, Diagnosis, causes_of
 from memtrial.io.console import counted, print_result
@@ -105,11 +106,14 @@ def examples_by_class(found: Diagnosis) -> dict[Cause, tuple[Example, ...]]:
 
 
 def show_examples(found: Diagnosis) -> None:
+    answers = {row.answer.id: row.answer for row in found.arm.rows}
     for cause, picked in examples_by_class(found).items():
         if picked:
             terminal.show_line(f"Examples of {cause}:", 0, 0)
             for example in picked:
-                terminal.show_quotes({example.id: example.question, "gold": example.gold, "answer": example.answer}, 2)
+                quotes = {example.id: example.question, "gold": example.gold, "answer": example.answer}
+                values = ", ".join(leaked(answers[example.id]))
+                terminal.show_quotes(quotes | ({"leaked": values} if values else {}), 2)
             print_result()
 
 

@@ -85,8 +85,13 @@ class LogFile:
             yield number, found
 
     def _headings(self, layout: LogLayout) -> dict[str, tuple[str, ...]]:
-        usual = {name: (name, *map(str.lower, others)) for name, others in layout.columns.items()}
+        usual = {name: _spellings(name, *others) for name, others in layout.columns.items()}
         return usual | {str(name): (heading.strip().lower(),) for name, heading in self.named.items()}
+
+
+def _spellings(*headings: str) -> tuple[str, ...]:
+    """Return the headings as they are, and as "User ID", "user-id" or "userId" would be read."""
+    return tuple(dict.fromkeys(each.lower().replace("_", mark) for each in headings for mark in ("_", " ", "-", "")))
 
 
 def _layouts() -> dict[str, LogLayout]:

@@ -77,6 +77,9 @@ def _without_repeats(requests: list[list[Utterance]]) -> list[Utterance]:
         asked = max((n for n, each in enumerate(messages, 1) if each.speaker == USER), default=0)
         if len(messages) >= len(chat) and messages[: len(chat)] == chat:
             new = messages[len(chat) :]
+        elif asked > reply_at + 1 and messages[:reply_at] == chat[:reply_at] and messages[reply_at].speaker != USER:
+            new = messages[reply_at:]  # the last reply as the user was shown it, in place of the raw output
+            del chat[reply_at:]
         elif asked > 1 and messages[:asked] == asked_before:  # a retry, whose reply replaces the earlier one
             new = messages[asked:]
             del chat[reply_at:]
