@@ -113,6 +113,7 @@ def test_it_ranks_the_run_among_the_public_ones_and_says_who_made_each(memtrial,
     }
     assert "published by Acme (MIT), Lab (no licence stated). We did not run" in Path("out/methods.md").read_text()
     assert "run_by: Acme" in Path("out/field/alpha-1/config.yaml").read_text()
+    assert ">recorded<" not in Path("out/report.html").read_text("utf-8"), "the report names each system"
     memtrial("verify", "out").ok()
 
     memtrial(*STANDING, "--systems", "beta").ok()

@@ -22,7 +22,13 @@ def with_interval(measure: Estimate | None) -> str:
 
 
 def name_of(group: str) -> Callable[[RunFolder], str]:
-    return lambda run: run.metrics.answered_by(group) or run.config.name_of(group) or MISSING
+    """Name the system, model or prompt that made a run's answers, also where the run only judges them again."""
+
+    def name(run: RunFolder) -> str:
+        made = getattr(run.config.answering, group)
+        return run.metrics.answered_by(group) or (made.name if made else MISSING)
+
+    return name
 
 
 COLUMNS: dict[str, tuple[str, Callable[[RunFolder], str]]] = {
