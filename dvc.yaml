@@ -1,19 +1,20 @@
 # Small outputs are `cache: false`, and so live in git. Per-question files live in DVC's cache.
-# A stage depends on the code that it imports, apart from cli/, and apart from router/ where it runs no outside system.
+# A stage depends on the code that it imports, apart from cli/.
 # tests/project/test_stage_deps.py checks these lists, and names what is missing.
 vars:
   - {runs: {}, sweeps: {}} # so that params.yaml may leave either out
 stages:
   data:
-    desc: Generate the synthetic conversations.
+    desc: Generate the synthetic conversations, and notice the changes that DVC cannot.
     cmd: memtrial stage data
+    always_changed: true # since DVC cannot watch a user's code, its packages or a service
     deps: [
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
-      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents, src/memtrial/adapters,
+      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-      src/memtrial/project/watch.py,
+      src/memtrial/project/fingerprints.py,
       conf/memtrial.yaml, conf/model/extractive.yaml, conf/prompt/plain.yaml, conf/judge/lexical.yaml,
       conf/provider/openai.yaml, conf/system/full_context.yaml, conf/dataset/synthetic.yaml,
     ]
@@ -27,9 +28,9 @@ stages:
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
-      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents, src/memtrial/adapters,
+      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-      src/memtrial/project/watch.py,
+      src/memtrial/project/fingerprints.py,
       conf, data,
     ]
     params:
@@ -46,11 +47,10 @@ stages:
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
         src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
-        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents,
+        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/watch.py,
-        src/memtrial/router,
+        src/memtrial/project/fingerprints.py,
       ]
       params:
         - results/settings/${key}.yaml: [answer]
@@ -68,10 +68,10 @@ stages:
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
         src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
-        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents,
+        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/watch.py,
+        src/memtrial/project/fingerprints.py,
         "results/runs/${key}/answers.jsonl",
       ]
       params:
@@ -110,10 +110,10 @@ stages:
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
         src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
-        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents,
+        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters, src/memtrial/router, src/memtrial/tables,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/watch.py,
+        src/memtrial/project/fingerprints.py,
         src/memtrial/project/sweep_stage.py, src/memtrial/project/headlines.py, src/memtrial/project/installed.py,
         conf, data,
       ]
@@ -154,7 +154,7 @@ stages:
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
         src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
-        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents,
+        src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/studies, src/memtrial/importing, src/memtrial/tables, src/memtrial/report/figures.py,
         conf/memtrial.yaml, conf/model/extractive.yaml, conf/prompt/plain.yaml, conf/judge/lexical.yaml,
@@ -175,7 +175,7 @@ stages:
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
-      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/agents, src/memtrial/adapters,
+      src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/audit, src/memtrial/importing, src/memtrial/tables,
       conf/memtrial.yaml, conf/judge/lexical.yaml, conf/system/recorded.yaml,
       conf/pin/evouna-nq.yaml, conf/pin/evouna-tq.yaml,
@@ -192,8 +192,8 @@ stages:
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
       src/memtrial/project/files.py, src/memtrial/project/result_stages.py, src/memtrial/report, src/memtrial/tables,
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/datasets, src/memtrial/systems, src/memtrial/models,
-      src/memtrial/judges, src/memtrial/llm, src/memtrial/agents, src/memtrial/adapters,
-      src/memtrial/pipeline, src/memtrial/diagnosis, src/memtrial/audit/findings.py,
+      src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
+      src/memtrial/diagnosis, src/memtrial/audit/findings.py,
       conf, data, results/settings, results/metrics, results/tables,
     ]
     outs:

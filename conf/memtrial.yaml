@@ -26,7 +26,7 @@ out: null # by default a folder under outputs/, named for the settings
 concurrency: 16 # calls in flight
 budget: null # dollars of new spending
 allow_failed: 0 # failed questions that still exit 0
-fresh: false # true runs an outside system although its outputs are cached; its model calls still replay
+fresh: null # by default your code and a service run every time, and a bundled product is reused; true or false forces either
 
 hydra:
   output_subdir: null

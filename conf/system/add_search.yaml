@@ -1,7 +1,7 @@
 # A service that speaks the Add/Search contract of the Agent Memory Leaderboard. Its key, if any, is MEMORY_API_KEY.
 _target_: memtrial.adapters.add_search.AddSearch
 url: ??? # such as http://127.0.0.1:8080
-version: "1" # of the service; change it with the service, since what it retrieved is cached by it
+version: null # of the service; with one, what it retrieved is reused until that changes
 top_k: 10 # memories to retrieve
 ingest_timeout: 14400 # seconds per episode
 query_timeout: 120 # seconds per question

@@ -1,14 +1,12 @@
 """The base of everything that a YAML file under conf/ configures."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from memtrial.errors import UsageError
-from memtrial.io.own_code import OwnCode, opened_here
+from memtrial.io.own_code import OwnCode
 
 
 def _not_a_truth_value(value: Any) -> Any:
@@ -36,7 +34,21 @@ class Options(BaseModel):
 class Part(Options):
     """A dataset, system, model, prompt, judge or provider. `name` defaults to that of its YAML file."""
 
+    id: ClassVar[str]  # of a bundled class. It is in users' hashes, so it stays the same when the class moves.
+
     name: str = Field(min_length=1)
+
+    _given: Mapping[str, Any] | None = None  # its options, before they were checked
+
+    @property
+    def recipe(self) -> tuple[str, dict[str, Any]]:
+        """The class and the options from which a worker makes the same part."""
+        return class_path(self), dict(self._given or self)
+
+    @property
+    def takes_calls_at_once(self) -> bool:
+        """Whether a worker may be given several calls of it at the same time."""
+        return True
 
     @property
     def own_code(self) -> OwnCode | None:
@@ -52,9 +64,13 @@ class Part(Options):
         return self.model_dump(mode="json")
 
 
-def watching(part: Part) -> AbstractContextManager[None]:
-    """Note the files that a part opens inside the block, if its class is a user's."""
-    return nullcontext() if type(part).__module__.startswith("memtrial.") else opened_here(Path.cwd()).watching()
+def class_path(part: object) -> str:
+    return f"{type(part).__module__}.{type(part).__qualname__}"
+
+
+def id_of(part: object) -> str:
+    """Return what runs record as a part's `_target_`: its class's constant `id`, or for a user's class its path."""
+    return str(vars(type(part)).get("id") or class_path(part))
 
 
 Built = TypeVar("Built", bound=Options)

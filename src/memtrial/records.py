@@ -52,6 +52,10 @@ class History:
         lines = next(n for n, line in enumerate(self.transcript, 1) if line.turn_ids[-1:] == (turn_id,))
         return History(self.turns[:turns], self.transcript[:lines])
 
+    def since(self, earlier: "History") -> "History":
+        """Return what follows an earlier part of this history."""
+        return History(self.turns[len(earlier.turns) :], self.transcript[len(earlier.transcript) :])
+
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -105,6 +109,15 @@ class Episode:
             if later := [id for id in question.evidence if places.get(id, 0) > places[str(question.after)]]:
                 raise UsageError(f"{where}, so it cannot see its evidence {later[0]!r}, which comes later.")
 
+    def cuts(self) -> list[tuple[History, list[Question]]]:
+        """Return each part of the history that some questions may see, with those questions, the shortest first."""
+        places = {turn.id: place for place, turn in enumerate(self.history.turns[:-1])}
+        asked: dict[str | None, list[Question]] = {}
+        for question in self.questions:
+            asked.setdefault(question.after if question.after in places else None, []).append(question)
+        order = sorted(asked, key=lambda after: len(self.history.turns) if after is None else places[after])
+        return [(self.history.until(after), asked[after]) for after in order]
+
 
 @dataclass(frozen=True, slots=True)
 class Recalled:
@@ -112,6 +125,7 @@ class Recalled:
 
     status: str = OK
     passages: Sequence[Passage] = ()
+    searched: bool = False  # whether the passages are memories, even if they have no rank
     answer: str | None = None
     # Of the calls behind its own answer, where they could be seen.
     model: str | None = None

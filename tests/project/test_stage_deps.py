@@ -78,7 +78,7 @@ def configured_modules():
 
 
 def code_of(stage):
-    """The source files that a stage can import, apart from cli/, router/ and those that hold only a docstring."""
+    """The source files that a stage can import, apart from cli/ and those that hold only a docstring."""
     entry, waiting = entry_imports(stage)
     reached = {entry}
     waiting.add(entry.rpartition(".")[0])
@@ -92,7 +92,7 @@ def code_of(stage):
     for module in reached:
         path = Path("src", *module.split("."))
         file = path / "__init__.py" if (ROOT / path).is_dir() else path.with_suffix(".py")
-        if file.parts[2] not in ("cli", "router") and len(ast.parse((ROOT / file).read_text("utf-8")).body) > 1:
+        if file.parts[2] != "cli" and len(ast.parse((ROOT / file).read_text("utf-8")).body) > 1:
             files.add(file)
     return files
 
@@ -129,13 +129,13 @@ def unused_by_studies(file):
 def test_a_stage_depends_on_the_code_that_it_imports(stage):
     code = code_of(stage)
     assert uncovered(stage, code) == []
-    listed = [dep for dep in deps_of(stage) if dep.parts[0] == "src" and dep.name != "router"]
+    listed = [dep for dep in deps_of(stage) if dep.parts[0] == "src"]
     assert [str(dep) for dep in listed if not any(file.is_relative_to(dep) for file in code)] == [], "not imported"
 
 
 def test_the_command_line_the_router_and_the_page_rerun_no_more_than_they_must():
     assert dependents("cli/stage.py") == []
-    assert dependents("router/server.py") == ["answer", "sweep"]
+    assert not {"aggregate", "tables"} & set(dependents("router/server.py"))
     assert dependents("report/page/report.css") == ["report"]
 
 

@@ -151,7 +151,7 @@ class Agent:
     def reset(self): pass
     def ingest(self, context): pass
     def query(self, question):
-        with open("calls.log", "a") as log:
+        with open("../calls.log", "a") as log:
             log.write(".")
         return read("REPLY.TXT")
 
@@ -188,12 +188,12 @@ def outcome(folder):
     return answer["answer"], answer["golds"], metrics(folder)["score"]
 
 
-def test_a_job_of_own_code_runs_again_for_a_file_that_it_read_or_for_fresh_and_not_otherwise(build):
+def test_a_job_of_own_code_runs_again_for_a_changed_file_or_for_fresh_and_not_otherwise(build):
     def sweep(**entry):
         return build(f"sweeps: {json.dumps({'s': OWN_ENTRY | entry})}", "sweep s").ok().err
 
     write_own_code()
-    assert "Your code read gold.txt, mark.txt, reply.txt" in sweep(trial=[0])
+    sweep(trial=[0])
     assert "2 jobs, of which 1 did not change" in sweep(trial=[0, 1])
     for name, text, expected in (
         ("reply.txt", "Cy", ("Cy", ["Ada"], 1)),
@@ -203,10 +203,10 @@ def test_a_job_of_own_code_runs_again_for_a_file_that_it_read_or_for_fresh_and_n
         Path(name).write_text(text)
         sweep(trial=[0])
         assert outcome("results/sweeps/s/runs/trial=0") == expected
-    calls = Path("calls.log").read_text()
+    calls = Path("../calls.log").read_text()
     assert "of which 1 did not change" in sweep(trial=[0])
     sweep(trial=[0], fresh=True)
-    assert Path("calls.log").read_text() == calls + "."
+    assert Path("../calls.log").read_text() == calls + "."
 
 
 def test_a_run_whose_answers_are_judged_again_is_built_again_when_its_model_reads_another_file(build):
@@ -236,7 +236,7 @@ def test_dvc_runs_a_sweep_again_when_a_file_that_its_code_read_changes(memtrial)
 
 
 def test_a_study_from_before_sweeps_is_told_which_stage_to_add(memtrial):
-    pipeline = (ROOT / "tests/released/study/dvc.yaml.in").read_text()
+    pipeline = (ROOT / "tests/released/d4c7f24/study/dvc.yaml.in").read_text()
     Path("dvc.yaml").write_text(pipeline)
     Path("params.yaml").write_text(SMALL + "runs: {a: {}}\nsweeps: {s: {}}")
     stage = memtrial("stage", "data").ok().err.split("\n\n")[1]

@@ -1,11 +1,14 @@
-"""What users have stored is still found: recorded settings, episode keys and reply keys, as at commit d4c7f24.
+"""What users have stored is still found: recorded settings, episode keys and reply keys, as the releases had them.
 
-The values in released/keys.json came from that commit, and never change. The tests use only commands and files.
+released/keys.json came from commit d4c7f24, and released/9d28c92/stored from that commit and a stand-in.
+Neither ever changes. The tests use only commands and files.
 """
 
 import hashlib
 import json
 import os
+import re
+import shutil
 import sqlite3
 import zlib
 from contextlib import closing
@@ -13,7 +16,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, conversation, locomo_file, read_json, read_lines
+from support import ROOT, conversation, locomo_file, read_json, read_lines, sums
 
 RELEASED = read_json(ROOT / "tests" / "released" / "keys.json")
 QUESTION = "What is the cat called?"
@@ -70,7 +73,8 @@ def recorded_settings(memtrial, runs):
     Path("params.yaml").write_text(yaml.safe_dump({"runs": runs}))
     memtrial("stage", "data").ok()
     memtrial("stage", "compose").ok()
-    return {name: Path("results/settings", f"{name}.yaml").read_text("utf-8") for name in runs}
+    texts = {name: Path("results/settings", f"{name}.yaml").read_text("utf-8") for name in runs}
+    return {name: re.sub(r"  rerun_on:\n.*\n", "", text) for name, text in texts.items()}  # which is for DVC alone
 
 
 def test_every_bundled_config_records_the_same_settings(memtrial, dataset):
@@ -85,7 +89,7 @@ def test_every_bundled_config_records_the_same_settings(memtrial, dataset):
 def test_an_outside_systems_outputs_are_found_by_the_same_episode_key(memtrial, dataset, overrides):
     key = sha256(json.dumps([RELEASED["episode_keys"][overrides], QUESTION]))
     write_cache({sha256(json.dumps([key, "https://api.openai.com/v1"])): {"text": '["The cat is Mochi."]'}})
-    memtrial("run", *dataset, "dataset.limit=1", *with_old_defaults(overrides), "out=a").ok()
+    memtrial("run", *dataset, "dataset.limit=1", *with_old_defaults(overrides), "fresh=false", "out=a").ok()
     assert read_lines("a/answers.jsonl")[0]["answer"] == "The cat is Mochi."
 
 
@@ -95,3 +99,18 @@ def test_paid_replies_are_found_by_the_same_keys_and_give_the_same_hashes(memtri
     write_cache(frozen["cache"])
     memtrial("run", *dataset, *with_old_defaults(overrides), "out=a").ok()
     assert replayed_files("a") == frozen["sha256"]
+
+
+@pytest.mark.parametrize(
+    ("name", "more"),
+    [("class", "fresh=true"), ("class", "fresh=false"), ("service", "system.version=1"), ("dense_api", "trial=0")],
+)
+def test_the_second_releases_cache_spares_every_call_and_gives_its_hashes(memtrial, name, more):
+    shutil.copytree(ROOT / "tests/released/9d28c92/stored", ".", dirs_exist_ok=True)
+    os.environ.update(MEMTRIAL_CACHE="cache", MEMTRIAL_NO_CALLS="1")
+    memtrial("verify", name).ok()
+    memtrial("run", *read_json("overrides.json")[name], more, "out=again").ok()
+    assert sums("again") == sums(name)
+    before, now = (read_json(f"{folder}/usage.json")["system"]["ingest"] for folder in (name, "again"))
+    assert now == before
+    memtrial("compare", name, "again").ok()

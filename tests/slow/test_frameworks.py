@@ -11,9 +11,9 @@ import yaml
 from stand_in import Raw, completion, current_model, error, events, tool_call
 from support import MEMTRIAL, conversation, locomo_file, metrics, read_json, read_lines, shell
 
-from memtrial.agents.environments import Environment
 from memtrial.config.compose import Composer
 from memtrial.io.paths import systems_folder
+from memtrial.workers.environments import Environment
 
 INSTALLED = systems_folder()  # read before the sandbox hides MEMTRIAL_SYSTEMS
 SYSTEMS = {

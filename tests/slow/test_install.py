@@ -8,10 +8,9 @@ import pytest
 from repos import copy_checkout, git
 from support import ROOT, metrics, read_json, shell
 
-from memtrial.agents.installers import uv
-from memtrial.agents.pythons import find_python
+from memtrial.workers.installers import uv
 
-CASES = [(version, source) for version in ("3.11", "3.13") for source in ("wheel", "git")]
+VERSIONS = ("3.11", "3.13")
 
 
 def succeed(*arguments):
@@ -29,19 +28,31 @@ def sources(tmp_path_factory):
     return {"wheel": next(folder.glob("dist/*.whl")).as_uri(), "git": f"git+{folder.as_uri()}@{commit}"}
 
 
-@pytest.fixture(scope="module", params=CASES, ids="-".join)
+@pytest.fixture(scope="module", params=["wheel", "git"])
 def installed(request, sources, tmp_path_factory):
     """Of module scope, so that it runs before the tests' sandbox cuts off the network."""
-    (version, source), folder = request.param, tmp_path_factory.mktemp("environment")
-    succeed("venv", "--python", find_python(version), folder)
+    folders = {version: tmp_path_factory.mktemp("environment") for version in VERSIONS}
     # The wheel gets the tested versions, and the git URL whatever a user would get today.
-    pinned = ["--constraint", ROOT / "constraints.txt"] if source == "wheel" else []
-    succeed("pip", "install", "--python", folder, *pinned, f"memtrial @ {sources[source]}")
-    return folder, version, source
+    pinned = ["--constraint", ROOT / "constraints.txt"] if request.param == "wheel" else []
+    for version, folder in folders.items():
+        succeed("venv", "--python", version, folder)
+        succeed("pip", "install", "--python", folder, *pinned, f"memtrial @ {sources[request.param]}")
+    return request.param, folders
 
 
-def test_run_init_and_report_work_offline(installed, sources, tmp_path_factory):
-    folder, version, source = installed
+def test_run_init_and_report_work_offline_and_both_pythons_give_the_same_bytes(installed, sources):
+    source, folders = installed
+    locks = []
+    for version, folder in folders.items():
+        Path(version).mkdir()
+        with chdir(version):
+            locks.append(built_study(folder, version, source, sources))
+    # The lock has the hash of every output, the report and its figures included.
+    assert locks[0] == locks[1]
+
+
+def built_study(folder, version, source, sources):
+    """Use the memtrial of an environment, and return the lock of a new study."""
     os.environ["PATH"] = os.pathsep.join([str(folder / "bin"), *os.environ["PATH"].split(os.pathsep)[1:]])
     os.environ.pop("PYTHONPATH", None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -60,8 +71,4 @@ def test_run_init_and_report_work_offline(installed, sources, tmp_path_factory):
     shell("dvc", "repro").ok()
     assert Path("results/tables/overall.tex").is_file()
     assert f"{100 * metrics('results/runs/mine')['score']:.2f}" in Path("results/report.html").read_text("utf-8")
-    if source == "wheel":
-        # The lock has the hash of every output, the report and its figures included.
-        lock, earlier = Path("dvc.lock").read_text(), tmp_path_factory.getbasetemp() / "dvc.lock"
-        assert not earlier.exists() or earlier.read_text() == lock, "the two Pythons give different bytes"
-        earlier.write_text(lock)
+    return Path("dvc.lock").read_text()

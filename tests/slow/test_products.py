@@ -21,9 +21,9 @@ from support import KEY, MEMTRIAL, MIRROR, ROOT, locomo_file, metrics, needs_mir
 from memtrial.adapters.hindsight import Hindsight
 from memtrial.adapters.letta import Letta
 from memtrial.adapters.servers import HOST, free_port, postgres, postgres_programs, serving
-from memtrial.agents.environments import Environment
 from memtrial.io.paths import systems_folder
 from memtrial.records import History, Turn
+from memtrial.workers.environments import Environment
 
 PRODUCTS = ["mem0", "zep", "graphiti", "memos", "memu", "evermemos", "letta", "hindsight"]
 SYSTEMS = systems_folder()  # read before the sandbox hides MEMTRIAL_SYSTEMS

@@ -4,13 +4,12 @@ import json
 import os
 import signal
 import subprocess
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 import yaml
+from memory_service import Service
 from stand_in import error
 from support import KEY, MEMTRIAL, ROOT, conversation, locomo_file, metrics, read_json, read_lines, sums
 
@@ -19,46 +18,11 @@ from memtrial.records import Passage
 from memtrial.systems.limit import ContextLimit
 
 
-class Service(ThreadingHTTPServer):
-    """A memory behind the three routes, which ignores top_k."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Routes)
-        self.stores, self.requests, self.go_on = {}, [], threading.Event()
-        self.go_on.set()
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def handle_error(self, request, client_address):
-        """A client that was interrupted on purpose is no error."""
-
-
-class Routes(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body, stores, reply = json.loads(self.rfile.read(int(self.headers["content-length"]))), self.server.stores, {}
-        self.server.requests.append((self.path, body, self.headers["authorization"]))
-        if self.path == "/reset":
-            stores.pop(body["namespace"], None)
-        elif self.path == "/ingest":
-            stores[body["namespace"]] = [turn["text"] for turn in body["turns"] if turn["text"] != "Unmemorable"]
-            reply = {"stored": len(stores[body["namespace"]])}
-            self.server.go_on.wait()
-        else:
-            reply = {"memories": stores.get(body["namespace"], [])[::-1]}
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def service():
     with Service() as server:
-        server.system = ["system=http", f"system.url=http://127.0.0.1:{server.server_port}"]
+        server.system = ["system=http", f"system.url={server.url}"]
         yield server
-        server.go_on.set()
-        server.shutdown()
 
 
 def contexts(folder):
@@ -86,18 +50,23 @@ def test_a_service_gets_speakers_and_dates_is_held_to_the_limit_and_ingests_once
     memtrial("check", *service.system).ok()
 
 
-def test_a_run_that_asks_a_service_nothing_says_how_to_ask_it_again(memtrial, service):
-    run = ["run", *service.system, *locomo_file(conversation(("Cat?", "Mochi")))]
+def test_a_service_is_asked_every_time_unless_it_has_a_version(memtrial, service):
+    run = ["run", *service.system, *locomo_file(conversation(("Cat?", "Mochi"))), "out=a"]
+    memtrial(*run, "system.version=2").ok()
     memtrial(*run).ok()
-    said = memtrial(*run).ok().err
-    assert all(words in said for words in ("Reused 1 cached output", "did not run", "system.version", "fresh=true"))
-    for again in ("fresh=true", "system.version=2"):
-        assert "Reused" not in memtrial(*run, again).ok().err
-    assert [route for route, *_ in service.requests].count("/ingest") == 3
+    service.broken = True
+    for more, score in (
+        (["system.version=2"], 1),
+        (["fresh=false"], 1),
+        ([], 0),
+        (["system.version=2", "fresh=true"], 0),
+    ):
+        said = memtrial(*run, *more).ok().err
+        assert (metrics("a")["score"], "Reused 1 stored output" in said) == (score, bool(score))
 
 
 def test_jobs_side_by_side_ingest_once(service):
-    run = [*MEMTRIAL, "run", *service.system, "dataset.conversations=3"]
+    run = [*MEMTRIAL, "run", *service.system, "system.version=1", "dataset.conversations=3"]
     jobs = [subprocess.Popen([*run, f"model.lines={n}", f"out={n}"]) for n in (1, 2)]
     assert [job.wait() for job in jobs] == [0, 0]
     assert [route for route, *_ in service.requests].count("/ingest") == 3
@@ -105,7 +74,7 @@ def test_jobs_side_by_side_ingest_once(service):
 
 def test_a_colleague_with_only_what_dvc_carries_tries_another_model_without_the_system(memtrial, service, tmp_path):
     def answer(lines):
-        options = {"system": {"url": service.system[1].partition("=")[2]}, "model": {"lines": lines}}
+        options = {"system": {"url": service.system[1].partition("=")[2], "version": "1"}, "model": {"lines": lines}}
         options["dataset"] = {"conversations": 2}
         Path("params.yaml").write_text(yaml.safe_dump({"runs": {"a": {"system": "http", "set": options}}}))
         memtrial("stage", "compose").ok()
@@ -207,7 +176,7 @@ def test_every_option_of_an_adapter_is_recorded_and_a_label_costs_no_ingestion(n
     from_model = {**settings["model"], "model": settings["model"]["name"]} if run.system.answers_itself else {}
     assert options.items() <= (from_model | settings["system"]).items()
     relabelled, other_model = (
-        Composer().run([f"system={name}", *more]).system.cache_identity() == run.system.cache_identity()
+        Composer().run([f"system={name}", *more]).system.contract().identities == run.system.contract().identities
         for more in (["model=gpt-4o-mini", "+system.name=mine"], ["model=gpt-4.1-mini"])
     )
     assert (relabelled, other_model) == (True, not run.system.answers_itself)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import Field
 
-from memtrial.adapters.base import Address, Product
+from memtrial.adapters.base import ServiceClient
 from memtrial.adapters.memories import in_utc, is_assistant, new_name, people, role, with_date
 from memtrial.adapters.service import Service
 from memtrial.adapters.turns import sessions, spoken
@@ -18,11 +18,9 @@ _ATTEMPTS = 6  # a repeated request_id adds nothing
 Route = Annotated[str, Field(pattern=r"^/[^?#\s]*$")]
 
 
-class AddSearch(Product):
+class AddSearch(ServiceClient):
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
 
-    url: Address
-    version: str
     batch_size: Count
     add_route: Route
     search_route: Route

@@ -12,6 +12,7 @@ _USER = "user"
 
 
 class Agno(Framework):
+    environment: ClassVar[str | None] = "agno"
     variables: ClassVar[dict[str, str]] = {"AGNO_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 0.5
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, field_serializer, model_validator
 
 from memtrial.adapters.memories import Item
 from memtrial.adapters.turns import chunk_sources
@@ -39,10 +39,13 @@ Address = Annotated[str, AfterValidator(_plain_address)]
 class Adapter(Options):
     """Its process has a scratch folder as its home and working folder, and ends with all that it started."""
 
+    id: ClassVar[str]  # as of a part
+    environment: ClassVar[str | None] = None  # the NAME of conf/environment/NAME.txt, which pins its packages
     python: ClassVar[str] = "3.11"  # the oldest that its package runs on
     mislabelled_glibc: ClassVar[tuple[int, int] | None] = None  # the 2.N that its wheel needs, and that it claims to
     revision: ClassVar[int] = 1  # raise it with any edit that changes what is stored or found: outputs are cached by it
     gigabytes: ClassVar[float | None] = None  # that one worker needs; None if it may not be safe to run several
+    questions_at_once: ClassVar[int] = 1  # that one instance can safely be asked, each in a thread
     variables: ClassVar[dict[str, str]] = {}  # set before any import, chiefly to turn telemetry off
     keys: ClassVar[tuple[str, ...]] = ()  # the user's secrets that it is given; it sees no other
     required_keys: ClassVar[tuple[str, ...]] = ()
@@ -56,6 +59,24 @@ class Adapter(Options):
     @abstractmethod
     def ingest(self, history: History) -> None:
         """Return only once all of it can be found."""
+
+    def append(self, history: History) -> None:
+        """Take in further turns without a reset. An adapter that leaves this out is given the longer history anew."""
+        raise NotImplementedError
+
+    @property
+    def appends(self) -> bool:
+        return type(self).append is not Adapter.append
+
+    @property
+    def is_service(self) -> bool:
+        """Whether it is the client of a user's own service, which can change at any time."""
+        return False
+
+    @property
+    def versioned(self) -> bool:
+        """Whether the user has said which version of that service it is."""
+        return False
 
     def stored(self) -> int | None:
         """How many memories the store holds; None if it cannot tell."""
@@ -131,6 +152,25 @@ class Product(Adapter):
     @abstractmethod
     def retrieve(self, question: str) -> Sequence[Item]:
         """Memories, the best first, each with its date where the product keeps one."""
+
+
+class ServiceClient(Product):
+    """The client of a user's own service."""
+
+    url: Address
+    version: str | None = None
+
+    @property
+    def is_service(self) -> bool:
+        return True
+
+    @property
+    def versioned(self) -> bool:
+        return self.version is not None
+
+    @field_serializer("version")
+    def _recorded_version(self, version: str | None) -> str:
+        return version or "1"  # which is in the keys of the outputs that were stored while it was the default
 
 
 class PostgresProduct(Product):

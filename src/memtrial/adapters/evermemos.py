@@ -26,6 +26,7 @@ _STRATEGIES = "[strategies.extract_user_profile]\nenabled = false\n"  # its eval
 
 
 class EverMemOS(Product):
+    environment: ClassVar[str | None] = "evermemos"
     python: ClassVar[str] = "3.12"
     gigabytes: ClassVar[float | None] = 1.5
 

@@ -19,6 +19,7 @@ _TOKENS_A_MEMORY = 1000  # it limits a search by tokens, and this many leave top
 
 
 class Hindsight(PostgresProduct):
+    environment: ClassVar[str | None] = "hindsight"
     gigabytes: ClassVar[float | None] = 1.5
     variables: ClassVar[dict[str, str]] = {"LITELLM_LOCAL_MODEL_COST_MAP": "true"}  # else fetched on import
     keys: ClassVar[tuple[str, ...]] = (_KEY,)

@@ -3,7 +3,7 @@
 import os
 from typing import Any, ClassVar, TypeGuard
 
-from memtrial.adapters.base import Address, Product
+from memtrial.adapters.base import ServiceClient
 from memtrial.adapters.memories import Item, new_name
 from memtrial.adapters.service import Service
 from memtrial.records import History
@@ -17,11 +17,8 @@ def _are_items(value: object) -> TypeGuard[list[Item]]:
     )
 
 
-class Http(Product):
+class Http(ServiceClient):
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
-
-    url: Address
-    version: str
 
     _namespace: str | None = None
     _stored: int | None = None

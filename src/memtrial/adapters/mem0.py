@@ -17,6 +17,7 @@ _USER = "memtrial"
 
 
 class Mem0(Product):
+    environment: ClassVar[str | None] = "mem0"
     variables: ClassVar[dict[str, str]] = {"MEM0_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 0.5
 

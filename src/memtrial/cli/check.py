@@ -16,7 +16,7 @@ def command(
     ],
 ) -> int:
     """Try a memory system quickly, before paying for a run."""
-    from memtrial.agents.check import check_system
+    from memtrial.check.properties import check_system
     from memtrial.config.compose import Composer
     from memtrial.config.overrides import from_arguments
 

@@ -54,7 +54,7 @@ def command(
     print_result(f"Prompt tokens  {cost.prompt_tokens:,}")
     if pilot:
         print_result("Dollars        unknown: the system's own calls cannot be known in advance")
-        print_result(f"\nTo find out, run a pilot of one episode, which the whole run then reuses:\n  {pilot}")
+        print_result(f"\nTo find out, run a pilot of one episode, whose calls the whole run then replays:\n  {pilot}")
         if cost.calls and not cost.unpriced:
             print_result(f"\nThe model and judge alone come to {cost.span}.")
     else:

@@ -19,10 +19,16 @@ def command(
     port: Annotated[int | None, Option(metavar="N", help="Default: 5001; 0 takes any free one.")] = None,
 ) -> int:
     """Serve an OpenAI-compatible router."""
+    from hydra.types import RunMode
+
+    from memtrial.config.compose import Composer, plain_values
     from memtrial.config.overrides import from_arguments
     from memtrial.llm.money import bill
+    from memtrial.parts import build_options
+    from memtrial.router.settings import RouterSettings
     from memtrial.router.standalone import serve
 
     overrides = from_arguments(overrides, sweep=False)
-    say(bill([serve(overrides if port is None else [*overrides, f"port={port}"])]))
+    config = Composer(primary="router").load(overrides if port is None else [*overrides, f"port={port}"], RunMode.RUN)
+    say(bill([serve(build_options(RouterSettings, plain_values(config)))]))
     return DONE

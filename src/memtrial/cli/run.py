@@ -64,13 +64,7 @@ def print_summary(finished: "Finished") -> int:
         for _, clause in input_doubts(folder.metrics):
             warn(f"in {folder.label}, {clause}.")
     if finished.incomplete:
-        again = finished.retry_ingests_again
-        cost = (
-            "for which the system takes in those episodes again, with its model calls replayed"
-            if again
-            else "and pays for nothing twice"
-        )
-        say(f"Incomplete. The same command retries what failed, {cost}.")
+        say(f"Incomplete. The same command {finished.retry}.")
     if any(run.endpoints for run, _ in finished.written) or any(u.calls or u.cache_hits for u in finished.usages):
         say(bill(finished.usages))
     if finished.lost:

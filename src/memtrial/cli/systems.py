@@ -15,7 +15,7 @@ def command(
     names: Annotated[list[str] | None, Argument(metavar="NAME", help="A system to install.")] = None,
 ) -> int:
     """List the memory systems and whether each is ready, or install one."""
-    from memtrial.agents.catalog import install_systems, list_systems
+    from memtrial.config.catalog import install_systems, list_systems
     from memtrial.tables import terminal
     from memtrial.tables.table import Table
 

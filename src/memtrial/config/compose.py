@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -103,7 +103,7 @@ class Composer:
             labels = {key.lstrip("+").rpartition("@")[2]: value for key, value in values.items() if key in swept}
             labels |= {key: f"hidden{len(jobs) + 1}" for key, value in labels.items() if holds_secret(key, value)}
             jobs.append(Job(overrides, {**grid.label, **labels}, self.run(overrides)))
-        return jobs
+        return _apart_by_secrets(jobs)
 
     def names_a_grid(self, overrides: list[str]) -> bool:
         named = any(override.startswith("experiment=") for override in overrides)
@@ -215,6 +215,21 @@ class Composer:
         valid = ", ".join(str(name) for name in section if name not in _PLUMBING)
         hint = f" An argument of your code is passed as +{key}=VALUE." if owner.endswith("=custom") else ""
         return UsageError(f"{key} is not an option of {owner}, which has {valid or 'none'}.{hint}")
+
+
+def _apart_by_secrets(jobs: list[Job]) -> list[Job]:
+    """Have jobs run their system if they differ in a secret, since no key of a stored output can tell them apart."""
+    secrets = [job.run.system.secret_values for job in jobs]
+    records = [
+        job.run.system.record() | {"name": None} if own else None for job, own in zip(jobs, secrets, strict=True)
+    ]
+    pairs = list(zip(records, secrets, strict=True))
+    return [
+        replace(job, run=job.run.model_copy(update={"fresh": True}))
+        if record and any(record == other and own != theirs for other, theirs in pairs)
+        else job
+        for job, (record, own) in zip(jobs, pairs, strict=True)
+    ]
 
 
 def _size(override: Override) -> int:

@@ -13,7 +13,9 @@ from memtrial.config.build import GROUPS
 from memtrial.errors import UsageError
 from memtrial.results.settings import leaves
 
-_TEXT_OPTIONS = frozenset(("out", "path", "file", "name", "base_url", "embeddings_url", "sheet"))
+_TEXT_OPTIONS = frozenset(
+    ("out", "path", "file", "name", "base_url", "embeddings_url", "sheet", "requirements", "python")
+)
 _KEY = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w.@/-]*")
 _JUDGE_PROVIDER = "+provider@judge.provider"
 CHOICES = (*GROUPS, "experiment")
@@ -69,7 +71,9 @@ def _with_groups(overrides: list[str]) -> list[str]:
         key = {"judge.provider": _JUDGE_PROVIDER, "+experiment": "experiment"}.get(key, key)
         if key.lstrip("+") in _HYDRA_FOLDERS:
             raise UsageError(f"memtrial names the folders, so {key} would be ignored. Use out=DIR.")
-        if re.fullmatch(r"\+?(system\.workers|metrics\.\w+)", key):  # no config lists these
+        if re.fullmatch(
+            r"\+?(system\.(workers|concurrency|requirements|python)|metrics\.\w+)", key
+        ):  # no config lists these
             key = f"++{key.lstrip('+')}"
         if key in _UNLISTED or re.match(r"\w[\w.]*\.(extra_body|headers)\.", key):  # keys that no config lists
             key = f"++{key}"

@@ -1,5 +1,6 @@
 """A run: one composed config, with its parts built and its options checked."""
 
+import uuid
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -16,10 +17,10 @@ from memtrial.llm.provider import Provider
 from memtrial.llm.store import ReplyStore
 from memtrial.models.base import Model
 from memtrial.models.extractive import Extractive
-from memtrial.parts import Amount, Count, Index, Options, Part
+from memtrial.parts import Amount, Count, Index, Options, Part, id_of
 from memtrial.prompts import Prompt
 from memtrial.records import Episode
-from memtrial.systems.base import Setup, System
+from memtrial.systems.base import Freshness, Reuse, Setup, System
 from memtrial.systems.limit import ContextLimit
 
 DEFAULT_PROMPTS = ("plain", "bare")  # which a run can have though its user chose none: the second is an experiment's
@@ -42,7 +43,9 @@ class Run(Options):
     concurrency: Count
     budget: Amount | None
     allow_failed: Index
-    fresh: bool = False
+    fresh: bool | None = None
+
+    _reuse: Reuse | None = None
 
     @model_validator(mode="after")
     def _shard_exists(self) -> Self:
@@ -90,18 +93,38 @@ class Run(Options):
     def episodes(self) -> Iterator[Episode]:
         return self.dataset.episodes(self.shard, self.shards)
 
+    @property
+    def reuses_outputs(self) -> bool:
+        """Whether any stored output of its system will do."""
+        pinned = self.system.fresh_by is Freshness.PINNED
+        return not self.system.outside or (pinned if self.fresh is None else not self.fresh)
+
+    @property
+    def always_runs(self) -> bool:
+        """Whether its system runs at every `dvc repro`."""
+        return not self.reuses_outputs and bool(self.fresh or self.system.fresh_by is Freshness.UNKNOWN)
+
+    @property
+    def in_an_attempt(self) -> bool:
+        return self._reuse is not None
+
+    def reusing(self, reuse: Reuse) -> Self:
+        (run := self.model_copy())._reuse = reuse
+        return run
+
     def setup(self, budget: Budget, store: ReplyStore) -> Setup:
         """Return what the system is started with."""
+        usual = Reuse(any=True) if self.reuses_outputs else Reuse(attempt=uuid.uuid4().hex)
         return Setup(
-            self.dataset,
-            lambda: self.dataset.shard(self.shard, self.shards),
-            self.trial,
             self.provider,
-            self._chosen,
+            self.trial,
             self.concurrency,
             budget,
             store,
-            self.fresh,
+            self._chosen,
+            dataset=self.dataset,
+            questions=lambda: self.dataset.shard(self.shard, self.shards),
+            reuse=self._reuse or usual,
         )
 
     def check(self) -> None:
@@ -176,7 +199,7 @@ class Run(Options):
 
 
 def _record(part: Part) -> dict[str, Any]:
-    record = {"name": part.name, "_target_": f"{type(part).__module__}.{type(part).__qualname__}", **part.record()}
+    record = {"name": part.name, "_target_": id_of(part), **part.record()}
     if not (code := part.own_code):
         return dict(public_settings(record))
     return dict(without_secrets(record)) | (

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from pydantic import Field, model_validator
 
@@ -15,7 +15,8 @@ from memtrial.analysis.averages import Average
 from memtrial.errors import UsageError
 from memtrial.io.files import sha256_of, sha256_of_text
 from memtrial.io.pins import Pin
-from memtrial.parts import Count, Index, Part, is_unset, watching
+from memtrial.llm.money import Budget, Usage
+from memtrial.parts import Count, Index, Part, is_unset
 from memtrial.records import Answer, Episode
 
 
@@ -25,6 +26,15 @@ class Entry(NamedTuple):
     id: str
     has_evidence: bool
     cluster: str | None = None
+    after: str | None = None
+
+
+class Producer(Protocol):
+    """Runs a user's dataset in a worker."""
+
+    def __call__(self) -> Iterator[Any]: ...
+
+    def run(self, budget: Budget | None) -> Usage: ...
 
 
 class Dataset(Part):
@@ -38,9 +48,23 @@ class Dataset(Part):
     part_seed: Index = Field(0, exclude_if=is_unset)
     aggregation: Average | None = Field(None, exclude=True)  # recorded only where it is set
 
+    _producer: Producer | None = None
+
     @abstractmethod
     def read(self) -> Iterator[Episode]:
         """Yield every episode of the source, in order. Raises UsageError naming the file and row of a fault."""
+
+    def produce(self) -> Iterator[Any]:
+        """Yield what comes of a user's code, which a worker runs."""
+        return self.read()
+
+    def all_episodes(self) -> Iterator[Episode]:
+        """Yield every episode, wherever it is read."""
+        return self._producer() if self._producer else self.read()
+
+    def buy(self, budget: Budget) -> list[Usage]:
+        """Run a user's code now, while it may buy replies, and return what that spent."""
+        return [self._producer.run(budget)] if self._producer else []
 
     @model_validator(mode="after")
     def _one_choice(self) -> Self:
@@ -81,19 +105,18 @@ class Dataset(Part):
     def sha256(self) -> str:
         """The hash of the file, or of the list of the files' hashes. Pinned files are not downloaded for it."""
         if self.path is None and self.pin is None and (code := self.own_code):  # a user's class, with no file
-            return sha256_of_text(code.sha256 + "".join(map(_hash_of, self.read())))
+            return sha256_of_text(code.sha256 + "".join(map(_hash_of, self.all_episodes())))
         hashes = [pin.sha256 for pin in self.pins()] if self.path is None else list(map(sha256_of, self.files))
         return hashes[0] if len(hashes) == 1 else sha256_of_text("\n".join(hashes))
 
     @cached_property
     def entries(self) -> list[Entry]:
         """Every question of the source, in its order."""
-        with watching(self):
-            entries = [
-                Entry(q.category, episode.id, q.id, bool(q.evidence), episode.cluster)
-                for episode in self.read()
-                for q in episode.questions
-            ]
+        entries = [
+            Entry(q.category, episode.id, q.id, bool(q.evidence), episode.cluster, q.after)
+            for episode in self.all_episodes()
+            for q in episode.questions
+        ]
         if not entries:
             raise UsageError(f"{self.path or self.name} holds no question to ask.")
         _require_distinct_ids(self.name, entries)
@@ -110,7 +133,7 @@ class Dataset(Part):
     def episodes(self, shard: int = 0, shards: int = 1) -> Iterator[Episode]:
         """Yield the episodes of a shard, one in memory at a time, each with only its chosen questions."""
         wanted = {entry.id for entry in self.shard(shard, shards)}
-        for episode in self.read():
+        for episode in self.all_episodes():
             if questions := tuple(question for question in episode.questions if question.id in wanted):
                 yield replace(episode, questions=questions)
                 wanted -= {question.id for question in questions}

@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 
 from pydantic_core import to_jsonable_python
 
-from memtrial.agents.worker import explain
 from memtrial.datasets.file import MOST_ROWS, OwnFile
 from memtrial.errors import UsageError
 from memtrial.io.files import sha256_of_text
-from memtrial.io.own_code import OwnCode, import_own, opened_here
-from memtrial.io.secret_options import redact, secrets_in
+from memtrial.io.own_code import OwnCode
+from memtrial.records import Episode
+from memtrial.workers.channel import explain
+from memtrial.workers.host import load
 
 _REQUIRED = ("context", "question", "answer")
 
@@ -56,20 +57,24 @@ class FunctionDataset(OwnFile):
     def _arguments(self) -> dict[str, Any]:
         return self.options | ({"path": self.path} if self.path else {})
 
+    def all_episodes(self) -> Iterator[Episode]:
+        return self.read()
+
+    def produce(self) -> Iterator[dict[str, Any]]:
+        """Yield the function's rows, as JSON would hold them."""
+        function, number = load(self.function), 1
+        try:
+            for row in function(**self._arguments):
+                if not isinstance(row, Mapping):
+                    raise TypeError(f"a row should be a dict, not {type(row).__name__}")
+                if number > MOST_ROWS:
+                    raise ValueError(f"a dataset may have at most {MOST_ROWS:,} questions")
+                yield {str(key).strip().lower(): to_jsonable_python(value) for key, value in row.items()}
+                number += 1
+        except Exception as error:
+            raise UsageError(f"{self.function}, row {number}: {explain(error)}.") from None
+
     @cached_property
     def _yielded(self) -> list[dict[str, Any]]:
-        """The rows, as JSON would hold them. The function is called once, since it may be slow or random."""
-        function, rows = import_own("dataset._target_", self.function), list[dict[str, Any]]()
-        try:
-            with opened_here(Path.cwd()).watching():
-                for row in function(**self._arguments):
-                    if not isinstance(row, Mapping):
-                        raise TypeError(f"a row should be a dict, not {type(row).__name__}")
-                    rows.append({str(key).strip().lower(): to_jsonable_python(value) for key, value in row.items()})
-                    if len(rows) > MOST_ROWS:
-                        raise ValueError(f"a dataset may have at most {MOST_ROWS:,} questions")
-        except Exception as error:
-            raise UsageError(
-                f"{self.function}, row {len(rows) + 1}: {redact(explain(error), secrets_in(self.options))}."
-            ) from None
-        return rows
+        assert self._producer
+        return list(self._producer())

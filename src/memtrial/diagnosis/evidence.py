@@ -60,7 +60,7 @@ def trace_evidence(run: RunFolder, rows: Sequence[Scored], dataset: Callable[[],
     source = dataset() if lines and not cited else None
     traces.complete = cited or source is not None
     traces.from_gold = source is not None and not any(entry.has_evidence for entry in source.entries)
-    for line, episode in _with_episodes(lines, source.read() if source else ()):
+    for line, episode in _with_episodes(lines, source.all_episodes() if source else ()):
         questions = {question.id: question for question in episode.questions} if episode else {}
         by_cut = defaultdict(list)
         for row in by_episode[line["episode"]]:

@@ -1,24 +1,23 @@
-"""A user's own code, and the files that its results depend on."""
+"""A user's own code: the hash of its source, which runs record, and how it is kept from calling a model unseen."""
 
-import ast
 import hashlib
 import importlib
 import json
 import os
 import pkgutil
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from memtrial.errors import IncompleteError, UsageError
-from memtrial.io.opened import OpenedFiles, study_name
-from memtrial.io.secret_options import texts_in, without_secrets
 from memtrial.io.sources import source_files
 
+# For an import that only reads a class's methods or options. Nothing can listen on port 0.
+NO_ROUTER_YET = "http://127.0.0.1:0/v1"
 _imported: dict[str, tuple[list[str], str]] = {}  # by module: the modules that it stood on, and their hash
 
 
@@ -49,32 +48,27 @@ class OwnCode:
                 f"{self.module}, or a module that it imports, was edited while this command ran. Run it again."
             )
 
-    @cached_property
-    def argument_files(self) -> list[str]:
-        """The files that its arguments name, wherever they are."""
-        texts = texts_in(without_secrets({key: value for key, value in self.options.items() if key != "name"}))
-        files = [os.path.expanduser(text) for text in texts]  # noqa: PTH111
-        found = (file for file in filter(os.path.isfile, files) if not Path(file).name.startswith(".env"))
-        return sorted({study_name(file, Path.cwd()) or file for file in found})
 
-    @cached_property
-    def named_files(self) -> list[str]:
-        """The files that its arguments name, and those in the study that a string in its source names."""
-        return sorted({*self.argument_files, *filter(None, self._named_in_source())})
-
-    def _named_in_source(self) -> Iterator[str | None]:
-        for source in self.sources.values():
-            with suppress(SyntaxError, ValueError):
-                for node in ast.walk(ast.parse(source.read_bytes())):
-                    if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                        files = (node.value, str(source.parent / node.value))
-                        yield from (study_name(file, Path.cwd()) for file in filter(os.path.isfile, files))
+def routed_to(router: str | None, variables: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that make clients call a router. They insist on a key, though the router wants none."""
+    routed = {"OPENAI_API_KEY": variables.get("OPENAI_API_KEY") or "none"}
+    if router:
+        direct = ",".join(filter(None, [variables.get("no_proxy") or variables.get("NO_PROXY"), "127.0.0.1,localhost"]))
+        routed |= {"OPENAI_BASE_URL": router, "OPENAI_API_BASE": router, "no_proxy": direct, "NO_PROXY": direct}
+    return routed
 
 
-@cache
-def opened_here(study: Path) -> OpenedFiles:
-    """Return the files of a study that users' code has opened in this process."""
-    return OpenedFiles(study)
+@contextmanager
+def without_calls() -> Iterator[None]:
+    """Let a user's code be imported here for its settings. It reaches no model, and prints no part of a result."""
+    before = dict(os.environ)
+    os.environ.update(routed_to(NO_ROUTER_YET, before))
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def import_own(option: str, target: str) -> Any:
@@ -89,7 +83,7 @@ def import_own(option: str, target: str) -> Any:
     # Bytecode goes stale where a file is edited within a second.
     writes_none, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        with opened_here(Path.cwd()).watching():
+        with without_calls():
             return pkgutil.resolve_name(target)
     except Exception as error:
         raise UsageError(

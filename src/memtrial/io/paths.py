@@ -38,10 +38,13 @@ def origin_of(variable: str) -> str:
     return f"in the shell's environment, where it hides another value in {path} (`unset {variable}` to use that)"
 
 
+def dotenv_file() -> Path | None:
+    return Path(found) if (found := dotenv.find_dotenv(usecwd=True)) else None
+
+
 def _dotenv() -> tuple[Path, dict[str, str | None]]:
-    found = dotenv.find_dotenv(usecwd=True)
-    text = read_text(Path(found)) if found else ""
-    return Path(found), dotenv.dotenv_values(stream=io.StringIO(text), interpolate=False)
+    text = read_text(file) if (file := dotenv_file()) else ""
+    return file or Path(), dotenv.dotenv_values(stream=io.StringIO(text), interpolate=False)
 
 
 def calls_forbidden() -> bool:

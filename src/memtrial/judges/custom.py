@@ -1,18 +1,17 @@
 """A user's own function as a judge: function(question, answer, golds) returns 0 to 1."""
 
 import inspect
+from collections.abc import Sequence
+from functools import cached_property
 from numbers import Real
-from pathlib import Path
 from typing import Any, ClassVar
 
-from memtrial.agents.worker import explain
 from memtrial.errors import UsageError
-from memtrial.io.console import warn
-from memtrial.io.own_code import OwnCode, import_own, opened_here
-from memtrial.io.secret_options import redact, secrets_in
+from memtrial.io.own_code import OwnCode, import_own
 from memtrial.judges.base import Judge
 from memtrial.llm.messages import Ask, Outcome
 from memtrial.records import OK, Answer
+from memtrial.workers.host import load
 
 
 class FunctionJudge(Judge):
@@ -21,33 +20,39 @@ class FunctionJudge(Judge):
     function: str
     options: dict[str, Any]
 
-    _call: Any = None
-    _warned: bool = False
-
     @property
     def own_code(self) -> OwnCode:
         return OwnCode.imported(self.function.rpartition(".")[0], self.options)
 
+    @property
+    def takes_calls_at_once(self) -> bool:
+        return inspect.iscoroutinefunction(import_own(self.name, self.function))
+
     def check(self) -> None:
-        self._call = import_own(self.name, self.function)
         try:
-            inspect.signature(self._call).bind("question", "answer", [], **self.options)
+            inspect.signature(import_own(self.name, self.function)).bind("question", "answer", [], **self.options)
         except TypeError as error:
             raise UsageError(f"{self.function} must take (question, answer, golds) and its options: {error}.") from None
 
+    def score_batch(self, answers: Sequence[Answer], repeat: int, ask: Ask) -> Any:
+        """Call a plain function outside the worker's loop, since it may start one of its own."""
+        (answer,) = answers
+        value = self._function(answer.question, answer.answer, list(answer.golds), **self.options)
+
+        async def checked() -> list[Outcome[float]]:
+            return [
+                Outcome(OK, checked_score(await value if inspect.isawaitable(value) else value, self.function, answer))
+            ]
+
+        return checked()
+
     async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
-        if not self._call:
-            self.check()
-        try:
-            with opened_here(Path.cwd()).watching():
-                value = self._call(answer.question, answer.answer, list(answer.golds), **self.options)
-                value = await value if inspect.isawaitable(value) else value
-        except Exception as error:
-            if not self._warned:
-                self._warned = True
-                warn(f"{self.function}, at {answer.id}, raised {redact(explain(error), secrets_in(self.options))}")
-            return Outcome("error")
-        return Outcome(OK, checked_score(value, self.function, answer))
+        outcome: Outcome[float] = (await self.score_batch([answer], repeat, ask))[0]
+        return outcome
+
+    @cached_property
+    def _function(self) -> Any:
+        return load(self.function)
 
 
 def checked_score(value: Any, judge: str, answer: Answer) -> float:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from memtrial.agents.in_process import InProcess
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments
 from memtrial.errors import UsageError
@@ -17,6 +16,7 @@ from memtrial.io.console import say, warn
 from memtrial.io.files import read_text, sha256_of_text, write_json, write_text
 from memtrial.io.paths import cache_folder, load_environment
 from memtrial.llm.money import Budget, bill
+from memtrial.outside.live import LiveObject
 from memtrial.parts import build_options
 from memtrial.pipeline.execute import execute
 from memtrial.pipeline.preflight import announce, preflight
@@ -53,7 +53,7 @@ class MemoryAgentBench:
         own = [override for override in typed if override not in limits]
         run = Composer().run(["dataset=memoryagentbench", "judge=masbench", f"dataset.split={self.split}", *own])
         options = dict(override.removeprefix("system.").split("=", 1) for override in limits)
-        system = build_options(InProcess, {**options, "name": system_name, "agent": agent}, "system")
+        system = build_options(LiveObject, {**options, "name": system_name, "agent": agent}, "system")
         attempt = _Attempt(system, self.split)
         run = run.model_copy(update={"system": system.model_copy(update={"attempt": attempt.token})})
         stem = _unused_stem(f"{system_name}_{self.split}")
@@ -84,7 +84,7 @@ class MemoryAgentBench:
 class _Attempt:
     """Marks an unfinished evaluation, for the agent as it was handed in and as it was left."""
 
-    def __init__(self, system: InProcess, split: str) -> None:
+    def __init__(self, system: LiveObject, split: str) -> None:
         self._system = system
         self.file = cache_folder() / "unfinished" / sha256_of_text(json.dumps([system.record(), split]))
         token, *states = read_text(self.file).split("\n") if self.file.is_file() else [""]

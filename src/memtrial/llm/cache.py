@@ -86,6 +86,13 @@ class ReplyCache:
         with self._explained():
             self._db.execute("INSERT INTO records VALUES (?, ?, ?)", (kind.name, bytes.fromhex(key), packed))
 
+    def set_record(self, kind: RecordKind[T], key: str, record: T) -> None:
+        """Store a record in the place of those under its key."""
+        if self.records(kind, key) != [record]:
+            with self._explained():
+                self._db.execute("DELETE FROM records WHERE key = ? AND kind = ?", (bytes.fromhex(key), kind.name))
+            self.add_record(kind, key, record)
+
     def claim(self, key: str) -> bool:
         """Take the sole right to buy this reply, unless another process has it.
 

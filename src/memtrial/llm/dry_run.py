@@ -32,6 +32,7 @@ class Estimate:
     unpriced_hosted: Endpoint | None = None  # one of those, which is likely to be billed
     keyless: Provider | None = None  # one that would be called, and whose key is not set
     agent_pending: bool = False  # an outside agent has yet to run
+    own_code: set[str] = field(default_factory=set)  # the users' other parts, which may call a model by themselves
     seen: set[str] = field(default_factory=set)
 
     @property

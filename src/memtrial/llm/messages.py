@@ -199,6 +199,7 @@ class Outcome(Generic[T]):
     value: T | None = None
     reply: Reply | None = None
     marker: str | None = None  # "missing" or "repeated", of an answer that should follow one marker
+    own_tokens: dict[str, dict[str, int]] | None = None  # of the calls that a user's model made without `ask`
 
     @property
     def served(self) -> dict[str, Any]:

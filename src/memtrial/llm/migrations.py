@@ -4,9 +4,10 @@ import hashlib
 import json
 import sqlite3
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from memtrial.llm.messages import Body
+from memtrial.llm.messages import Body, Reply
 
 
 def _create(db: sqlite3.Connection) -> None:
@@ -44,6 +45,24 @@ def _give_prices_times_and_records_a_place(db: sqlite3.Connection) -> None:
 
 # A cache of format N has had the first N. Add a step, and a fixture in tests/fixtures/format-N, for every change.
 STEPS: tuple[Callable[[sqlite3.Connection], None], ...] = (_create, _give_prices_times_and_records_a_place)
+
+
+def earlier_identities(record: Body, options: Body) -> list[object]:
+    """Return what a plain class's outputs were once stored by: its record with its secrets, and with its label."""
+    whole = record | {"options": options}
+    return [whole, whole | {"name": "custom"}]
+
+
+def earlier_questions(words: tuple[str, ...], times_asked: Mapping[str, int]) -> list[tuple[str, ...]]:
+    """Return what a question's output was once stored by: its text with no date, if that tells it from the others."""
+    return [words[:1]] if len(words) > 1 and times_asked[words[0]] == 1 else []
+
+
+def earlier_costs(replies: Callable[[str], Sequence[Reply]], key: str, output: str) -> list[list[float]]:
+    """Return the costs of an output, which were once stored as a reply, and at first as seconds alone."""
+    keys = (hashlib.sha256(text.encode()).hexdigest() for text in (key + output, key))
+    stored: list[Any] = next((json.loads(reply.text) for each in keys for reply in replies(each)), [])
+    return [cost if isinstance(cost, list) else [cost] for cost in stored]
 
 
 def relayed(stored: Body) -> Body:

@@ -57,6 +57,10 @@ class ReplyStore:
             self._used[key] = reply
         return Outcome(OK, value, reply)
 
+    def carried(self, key: str) -> Reply | None:
+        """Return the reply that the file has under a key."""
+        return self._earlier.get(key)
+
     def carry(self, keys: Iterable[str]) -> None:
         """Keep these replies in the file, though nothing has asked for them."""
         for key in keys if self._file else ():
@@ -101,7 +105,7 @@ def _is_from(reply: Reply, loaded: str, asked: str) -> bool:
 def _read_replies(file: Path) -> dict[str, Reply]:
     adapter = TypeAdapter(Reply)
     try:
-        rows = map(json.loads, file.read_bytes().splitlines())
+        rows = map(json.loads, filter(None, file.read_bytes().splitlines()))
         return {bytes.fromhex(row["key"]).hex(): adapter.validate_python(row) for row in rows}
     except (ValueError, KeyError, TypeError):
         raise UsageError(f"{file} is damaged. Restore it with `dvc checkout --force`, or delete it.") from None

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import IO, Any
 
+from memtrial.analysis.system_tokens import sum_tokens
 from memtrial.config.run import Run
 from memtrial.io.files import replacing, sha256_of_text
 from memtrial.io.paths import calls_forbidden
@@ -16,12 +17,12 @@ from memtrial.llm.messages import Ask, Origin, Outcome, sharing
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.retries import MOST_FAILURES_IN_A_ROW
 from memtrial.llm.store import ReplyStore
-from memtrial.parts import watching
+from memtrial.outside.costs import tokens_by_model
 from memtrial.pipeline.contexts import Asked, questions_in_context
 from memtrial.pipeline.jobs import Job, Resources, ask_of, run_jobs, run_to_end
 from memtrial.pipeline.judge import judge_batch
 from memtrial.pipeline.latency import Latencies
-from memtrial.pipeline.progress import Progress
+from memtrial.progress import Progress
 from memtrial.records import OK, Answer, Episode
 from memtrial.results.run_folder import ANSWERS, CONTEXTS, RunFolder
 from memtrial.systems.base import RunningSystem
@@ -33,9 +34,9 @@ def answer(run: Run, folder: RunFolder, resources: Resources) -> Usage:
     """Answer every question. Returns what the system and the model spent."""
     engine, answers = resources.answer_engine, list[Answer]()
     system = run.system.start(run.setup(resources.budget, resources.answer_store))
-    check = _JudgeCheck(run, resources, system)
+    check = _JudgeCheck(resources.run, resources, system)
     progress = Progress("Answering", run.questions, engine.usage if engine else None)
-    latencies = Latencies(partial(answer_one, run), ask_of(engine))
+    latencies = Latencies(partial(answer_one, resources.run), ask_of(engine))
 
     def answer_all(episodes: Iterable[Episode], contexts: IO[bytes]) -> None:
         asked = questions_in_context(run, system, episodes, contexts)
@@ -51,7 +52,11 @@ def answer(run: Run, folder: RunFolder, resources: Resources) -> Usage:
                     done += 1
         with progress:
             answer_all(islice(run.episodes(), done, None), contexts)
-    usage = engine.usage if engine else Usage(seconds=progress.seconds)
+    usage = (engine.usage if engine else Usage(seconds=progress.seconds)) + resources.answer_code.usage
+    if calls := resources.answer_code.unattributed:  # in one place, so that the order of their ends changes no hash
+        answers[0] = replace(
+            answers[0], query_tokens=sum_tokens([answers[0].query_tokens or {}, tokens_by_model(calls)])
+        )
     folder.write_records(ANSWERS, answers)
     if costs := system.costs():
         folder.write_usage("system", costs)
@@ -68,7 +73,9 @@ def _probe_judge(run: Run, resources: Resources, system: RunningSystem) -> Usage
     """Try an LLM judge on a made-up answer, where the workers would ingest most episodes before the first verdict."""
     endpoint, at_once = run.judge_endpoint, system.episodes_at_once
     episodes = len({entry.episode for entry in run.dataset.shard(run.shard, run.shards)})
-    if not endpoint or not 1 < min(at_once, episodes) > episodes / 2 or run.fresh or calls_forbidden():
+    if not endpoint or not 1 < min(at_once, episodes) > episodes / 2 or calls_forbidden():
+        return None
+    if not run.reuses_outputs and not endpoint.provider.usable:  # a reviewer with no key, whose calls all replay
         return None
     question = next((each for each in run.dataset.questions() if run.judge.calls_llm(each.category)), None)
     with closing(ReplyStore()) as store:  # apart from the replies that DVC carries
@@ -80,7 +87,7 @@ def _probe_judge(run: Run, resources: Resources, system: RunningSystem) -> Usage
 
         async def probe() -> None:
             async with engine:
-                await judge_batch(run, [made_up], 0, engine.ask)
+                await judge_batch(resources.run, [made_up], 0, engine.ask)
 
         run_to_end(probe())
     if cause := engine.usage.stopped:
@@ -94,8 +101,7 @@ async def answer_one(run: Run, ask: Ask, asked: Asked) -> Answer:
     varying = ("question",) if asked.shared else ("question", "context")
     shared = run.prompt.pieces_before(*varying) if run.model.chat_options else 0
     ask = sharing(ask, shared, Origin("answer", asked.question.id))
-    with watching(run.model):
-        return asked.answered(await run.model.answer(asked.question.asked, asked.context.text, run.prompt, ask))
+    return asked.answered(await run.model.answer(asked.question.asked, asked.context.text, run.prompt, ask))
 
 
 class _JudgeCheck:

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from memtrial.analysis.leaks import LeakSearch
 from memtrial.analysis.quotes import Quotes
+from memtrial.analysis.system_tokens import sum_tokens
 from memtrial.config.run import Run
 from memtrial.io.files import json_line, write_json_lines
 from memtrial.io.text import estimate_tokens
@@ -74,7 +75,7 @@ class Asked:
             cluster=self.cluster,
             grading=question.grading,
             evidence=question.evidence if self.traced else None,
-            query_tokens=self.query_tokens,
+            query_tokens=sum_tokens([self.query_tokens or {}, outcome.own_tokens or {}]) or None,
             leaks=self.leaks.with_answer(outcome.value) if self.leaks else None,
         )
         if isinstance(context, Outcome):
@@ -138,7 +139,10 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
             # Full context gives one tuple again and again, and then all the questions share one text.
             yield asked(question, context)
         else:
-            previous, context = given.passages, numbering.add(run.context.apply(given.passages))
+            previous, context = (
+                given.passages,
+                numbering.add(run.context.apply(given.passages, searched=given.searched)),
+            )
             if run.system.outside and question.evidence and _is_reworded(given.passages, episode):
                 context = replace(context, reworded=True)
             yield asked(question, context, len(context.text))

@@ -13,14 +13,16 @@ from memtrial.llm.money import Budget
 from memtrial.llm.store import ReplyStore
 from memtrial.pipeline.answer import answer_one
 from memtrial.pipeline.contexts import Asked, Context, questions_in_context
-from memtrial.pipeline.jobs import ReplyFiles, no_llm, run_to_end
+from memtrial.pipeline.jobs import ReplyFiles, Resources, no_llm, run_to_end
 from memtrial.pipeline.judge import judge_jobs
 from memtrial.records import OK
+from memtrial.systems.base import Reuse
 
 
 def estimate(runs: Iterable[tuple[Run, ReplyFiles]]) -> Estimate:
     total = Estimate()
     for run, files in runs:
+        total.own_code |= {part.name for part in (run.model, run.judge, *run.extra_metrics) if part.own_code}
         if run.endpoints or run.system.outside:
             run_to_end(_rehearse(run, files, total))
     return total
@@ -29,6 +31,8 @@ def estimate(runs: Iterable[tuple[Run, ReplyFiles]]) -> Estimate:
 def unknowns(cost: Estimate) -> list[str]:
     """List what an estimate cannot know in advance."""
     agent = ["What your system spends by itself, and how much text it retrieves."] if cost.agent_pending else []
+    if cost.own_code:
+        agent.append(f"What your code for {', '.join(sorted(cost.own_code))} spends by itself.")
     if not cost.calls:
         return agent
     return [
@@ -45,16 +49,20 @@ async def _rehearse(run: Run, files: ReplyFiles, total: Estimate) -> None:
     def dry(endpoint: Endpoint | None, store: ReplyStore) -> Ask:
         return DryRun(endpoint, store, total, run.trial).ask if endpoint else no_llm
 
-    with closing(ReplyStore(files.answer)) as store:
-        system, ask = run.system.start(run.setup(Budget(), store)), dry(run.answer_endpoint, store)
-        answers = []
+    with closing(Resources(run, Budget(), files, buys=False)) as resources:
+        store, answers = resources.answer_store, []
+        total.agent_pending |= not run.reuses_outputs
+        # What a system gave last is the best guess at what it will give.
+        system = run.system.start(run.reusing(Reuse(any=True)).setup(Budget(), store))
         for asked in questions_in_context(run, system, run.episodes()):
             if asked.pending:
                 total.agent_pending, asked = True, _with_stand_in(run, asked)
-            answers.append(await answer_one(run, ask, asked))
-    with closing(ReplyStore(files.judge)) as store:
-        for job in judge_jobs(run, answers, dry(run.judge_endpoint, store)):
-            await job.work
+            if run.model.own_code and not run.answer_endpoint:  # running it would count nothing, and might call
+                asked = replace(asked, context=Outcome(OK, sha256_of_text(asked.question.id)))
+            answers.append(await answer_one(resources.run, dry(run.answer_endpoint, store), asked))
+        if endpoint := run.judge_endpoint:
+            for job in judge_jobs(resources.run, answers, dry(endpoint, resources.judge_store)):
+                await job.work
 
 
 def _with_stand_in(run: Run, asked: Asked) -> Asked:

@@ -5,11 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
-from memtrial.agents.inputs import note_written
 from memtrial.analysis.metrics import load_libraries
 from memtrial.config.run import Run
 from memtrial.errors import UsageError
-from memtrial.io.own_code import opened_here
 from memtrial.llm.money import Budget, Usage
 from memtrial.pipeline.aggregate import aggregate
 from memtrial.pipeline.answer import answer
@@ -44,10 +42,8 @@ def run_stages(
             usages.append(judge(run, folder, resources))
             resources.judge_store.save()
         elif (engine := resources.judge_engine) and (engine.usage.calls or engine.usage.faults):
-            usages.append(engine.usage)
-            folder.write_usage(JUDGE_CHECK, engine.usage.record())
-    for code in filter(None, (part.own_code for part in (run.dataset, run.model, run.judge, *run.extra_metrics))):
-        note_written(code, opened_here(Path.cwd()).written)
+            usages.append(checking := engine.usage + resources.judge_code.usage)
+            folder.write_usage(JUDGE_CHECK, checking.record())
     if budget.too_small and not budget.charged and not run.allow_failed:
         raise UsageError(budget.too_small)
     return usages

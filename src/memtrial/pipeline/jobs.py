@@ -3,19 +3,21 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 from memtrial.config.run import Run
 from memtrial.llm.engine import Engine
 from memtrial.llm.messages import Ask, Outcome, Reader, Request, T
 from memtrial.llm.money import Budget
 from memtrial.llm.store import ReplyStore
-from memtrial.pipeline.progress import Progress
+from memtrial.outside.parts import Spent, in_worker
+from memtrial.progress import Progress
 from memtrial.records import OK, Answer, Score
+from memtrial.workers.routed import Routing
 
 Result = TypeVar("Result", Answer, Score)
 # Enough waiting jobs to warm the next episode's prefix ahead of need, and few enough to keep memory flat.
@@ -35,14 +37,21 @@ class ReplyFiles(NamedTuple):
     answer: Path | None = None
     judge: Path | None = None
 
+    @classmethod
+    def inside(cls, folder: Path) -> Self:
+        return cls(folder / "answer-replies.jsonl", folder / "judge-replies.jsonl")
+
 
 NO_REPLY_FILES = ReplyFiles()
 
 
 class Resources:
-    """What the stages of one run share: the budget, the stored replies, and an engine for each LLM."""
+    """What the stages of one run share: the budget, the stored replies, an engine for each LLM, and workers.
 
-    def __init__(self, run: Run, budget: Budget, files: ReplyFiles = NO_REPLY_FILES) -> None:
+    In `run` and `metrics`, a user's model, judge and metrics are replaced by what runs them in workers.
+    """
+
+    def __init__(self, run: Run, budget: Budget, files: ReplyFiles = NO_REPLY_FILES, *, buys: bool = True) -> None:
         self.budget, self.window = budget, _JOBS_PER_SLOT * run.concurrency
         self.answer_store, self.judge_store = map(ReplyStore, files)
         self.answer_engine, self.judge_engine = (
@@ -50,8 +59,16 @@ class Resources:
             for endpoint, store in ((run.answer_endpoint, self.answer_store), (run.judge_endpoint, self.judge_store))
         )
         self.while_waiting: Callable[[], None] | None = None  # run when the first calls are in flight
+        self.answer_code, self.judge_code = Spent(), Spent()
+        self._workers = ExitStack()
+        terms = run.provider, run.trial, run.concurrency, budget
+        model = in_worker(run.model, Routing(*terms, self.answer_store, buys=buys), self.answer_code, self._workers)
+        judging = Routing(*terms, self.judge_store, buys=buys), self.judge_code, self._workers
+        self.metrics = [in_worker(metric, *judging) for metric in run.extra_metrics]
+        self.run = run.model_copy(update={"model": model, "judge": in_worker(run.judge, *judging)})
 
     def close(self) -> None:
+        self._workers.close()
         self.answer_store.close()
         self.judge_store.close()
 

@@ -14,6 +14,7 @@ from memtrial.pipeline.estimate import estimate
 from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles
 from memtrial.results.run_folder import RunFolder, check_destination
 from memtrial.results.settings import flat_settings, shown
+from memtrial.systems.base import Reuse
 
 
 def preflight(runs: Sequence[Run], folders: Sequence[Path] = (), files: Sequence[ReplyFiles] = ()) -> None:
@@ -61,6 +62,8 @@ def announce(run: Run, out: Path) -> None:
         for endpoint in (*run.system_endpoints, *run.endpoints)
         if endpoint.facts.shutdown and endpoint.provider.key_required
     )
+    if any(entry.after for entry in run.dataset.chosen):
+        lines += [f"Note     {note}" for note in run.system.notes_on(run.episodes())]
     read = [f"{'' if number else 'Read':9}{line}" for number, line in enumerate(run.dataset.summary())]
     say("\n".join([*read, *lines, *_replacing(run, out), *dict.fromkeys(shutdowns)]))
 
@@ -92,8 +95,10 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
     Consent.given = False
     stored = list(zip(runs, files or [NO_REPLY_FILES] * len(runs), strict=True))
     for run, own in stored:
-        if (run.system_endpoints or run.system.lacks()) and _system_has_work(run, own):
+        if (run.system_endpoints or run.system.lacks()) and _unasked(run, own):
             check_system_can_run(run)
+        if not (run.system.routed or run.reuses_outputs or run.fresh):
+            _refuse_to_spend_unseen(run, own)
     cost, budget = estimate((run, own) for run, own in stored if in_doubt(run)), runs[0].budget
     # Questions that may fail are no reason to refuse the replay of the others.
     may_fail = cost.cached_calls and all(run.allow_failed for run in runs)
@@ -115,7 +120,7 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
 
 def check_system_can_run(run: Run) -> None:
     run.system.require_ready()
-    if run.fresh and not run.provider.usable:  # its calls may all replay, and with no key none can be bought
+    if not run.reuses_outputs and not run.provider.usable:  # its calls may all replay, and none can be bought
         return
     for endpoint in run.system_endpoints:
         endpoint.provider.key()
@@ -123,9 +128,20 @@ def check_system_can_run(run: Run) -> None:
         _require_consent(f"What {run.system.name} will spend at {run.provider.name} cannot be known in advance")
 
 
-def _system_has_work(run: Run, files: ReplyFiles) -> bool:
+def _refuse_to_spend_unseen(run: Run, files: ReplyFiles) -> None:
+    if _unasked(run, files) - _unasked(run.reusing(Reuse(any=True)), files):
+        raise UsageError(
+            "This system has stored outputs, and with system.metered=false no budget covers what it spends. "
+            "Add fresh=true to run it again, or fresh=false to reuse them."
+        )
+
+
+def _unasked(run: Run, files: ReplyFiles) -> set[str]:
+    """Return the questions for which the system has yet to run."""
     with closing(ReplyStore(files.answer)) as store:
-        return any(map(run.system.start(run.setup(Budget(), store)).has_work, run.episodes()))
+        system = run.system.start(run.setup(Budget(), store))
+        recalls = ((episode, system.recall(episode)) for episode in filter(system.has_work, run.episodes()))
+        return {q.id for episode, recall in recalls for q in episode.questions if recall(q).status == "not_asked"}
 
 
 def _require_consent(risk: str, remedy: str = "Add budget=DOLLARS (--budget for full-context) to go ahead.") -> None:

@@ -12,10 +12,12 @@ from memtrial.llm.money import Budget
 from memtrial.llm.store import ReplyStore
 from memtrial.pipeline.contexts import Context, questions_in_context
 from memtrial.prompts import Prompt
+from memtrial.systems.base import Reuse
 
 
 def filled_prompt(run: Run, question_id: str | None) -> tuple[str, str]:
     """Return a question's id and the prompt that the model would get for it. The default is the first question."""
+    run = run.reusing(Reuse(any=True))  # it shows what the system gave last
     with closing(ReplyStore()) as store:
         questions = questions_in_context(run, run.system.start(run.setup(Budget(), store)), run.episodes())
         asked = next((asked for asked in questions if question_id in (None, asked.question.id)), None)

@@ -1,15 +1,16 @@
 """Checks and executes one run or a sweep, and says how it ended."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from memtrial.config.compose import Composer, Job
 from memtrial.config.run import Run
 from memtrial.errors import BAD_INPUT, DONE, INCOMPLETE, UsageError
 from memtrial.io.console import say
 from memtrial.llm.money import Budget, Usage
+from memtrial.pipeline.attempts import attempted
 from memtrial.pipeline.execute import execute
 from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles
 from memtrial.pipeline.preflight import announce, preflight
@@ -25,15 +26,29 @@ class Finished:
     written: list[tuple[Run, RunFolder]] = field(default_factory=list)
     usages: list[Usage] = field(default_factory=list)
     lost: dict[str, int] = field(default_factory=dict)  # the exit status of each job that wrote nothing, by label
-    opened: set[str] = field(default_factory=set)  # the study's files that users' code read in the jobs
+    charged: float = 0.0  # to the budget, before the first job
+
+    @classmethod
+    def after_datasets(cls, runs: Sequence[Run]) -> Self:
+        """Begin a command by running the users' own datasets, which every check reads."""
+        budget = Budget(runs[0].budget)
+        return cls(usages=[usage for run in runs for usage in run.dataset.buy(budget)], charged=budget.charged)
 
     @property
     def incomplete(self) -> bool:
         return any(folder.metrics.failed > run.allow_failed for run, folder in self.written)
 
     @property
-    def retry_ingests_again(self) -> bool:
-        return any(run.system.outside for run, _ in self.written)
+    def retry(self) -> str:
+        """What the same command does about what failed."""
+        runs, stopped = [run for run, _ in self.written], any(usage.stopped for usage in self.usages)
+        if not stopped and not all(run.reuses_outputs for run in runs):
+            return "runs the system again, with its model calls replayed; with fresh=false it retries only what failed"
+        if any(run.system.outside for run in runs):
+            return (
+                "retries what failed, for which the system takes in those episodes again, with its model calls replayed"
+            )
+        return "retries what failed, and pays for nothing twice"
 
     @property
     def made_calls(self) -> bool:
@@ -48,21 +63,25 @@ class Finished:
 
 def run_one(run: Run) -> Finished:
     """Check a run, then execute it."""
+    finished = Finished.after_datasets([run])
     out = Path(run.out).expanduser() if run.out else default_folder(run)
-    preflight([run], [out])
-    announce(run, out)
-    usages = execute(run, out, Budget(run.budget))
-    return Finished([(run, RunFolder(out))], usages)
+    with attempted([run], finished.usages) as (run,):
+        preflight([run], [out])
+        announce(run, out)
+        finished.usages += execute(run, out, Budget(run.budget, charged=finished.charged))
+    finished.written.append((run, RunFolder(out)))
+    return finished
 
 
 def run_sweep(composer: Composer, overrides: list[str]) -> Finished:
     """Check every job of a sweep, then hand them to Hydra's launcher."""
     jobs = composer.sweep(overrides)
+    finished = Finished.after_datasets([job.run for job in jobs])
     folders = job_folders(jobs)
     for folder in folders:
         if is_run_folder(folder.parent):
             raise UsageError(f"{folder.parent} is a run folder. With -m, out is a parent of run folders.")
-    finished = run_multirun(composer, overrides, jobs, folders, [NO_REPLY_FILES] * len(jobs))
+    run_multirun(composer, overrides, jobs, folders, [NO_REPLY_FILES] * len(jobs), finished)
     if finished.written:
         _set_aside_other_jobs({folder: job.run for job, folder in zip(jobs, folders, strict=True) if job.run.out})
     return finished
@@ -84,19 +103,22 @@ def _set_aside_other_jobs(runs: Mapping[Path, Run]) -> None:
 
 
 def run_multirun(
-    composer: Composer, overrides: list[str], jobs: Sequence[Job], folders: Sequence[Path], files: Sequence[ReplyFiles]
-) -> Finished:
-    """Check jobs, then execute each into its folder, with its reply files."""
-    runs = [job.run for job in jobs]
-    preflight(runs, folders, files)
-    results = launch(composer, overrides, jobs, folders, files)
+    composer: Composer,
+    overrides: list[str],
+    jobs: Sequence[Job],
+    folders: Sequence[Path],
+    files: Sequence[ReplyFiles],
+    finished: Finished,
+) -> None:
+    """Check jobs, execute each into its folder, with its reply files, and add to `finished` how they ended."""
+    with attempted([job.run for job in jobs], finished.usages) as runs:
+        preflight(runs, folders, files)
+        begun = [replace(job, run=run) for job, run in zip(jobs, runs, strict=True)]
+        results = launch(composer, overrides, begun, folders, files, finished.charged)
+        finished.usages += [usage for result in results for usage in result.usages]
     say("")
-    finished = Finished()
     for run, folder, label, result in zip(runs, folders, swept_labels(jobs), results, strict=True):
-        finished.usages += result.usages
-        finished.opened.update(result.opened)
         if result.status == DONE:
             finished.written.append((run, RunFolder(folder, label)))
         else:
             finished.lost[label] = result.status
-    return finished

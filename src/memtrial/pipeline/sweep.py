@@ -19,7 +19,6 @@ from memtrial.config.run import Run
 from memtrial.errors import DONE, INCOMPLETE, MemtrialError, UsageError
 from memtrial.io.console import say, warn
 from memtrial.io.files import sha256_of_text, yaml_text
-from memtrial.io.own_code import opened_here
 from memtrial.llm.money import Budget, Usage
 from memtrial.pipeline.execute import execute
 from memtrial.pipeline.jobs import ReplyFiles
@@ -33,7 +32,6 @@ _LONGEST_NAME = 120
 class JobResult:
     status: int = DONE  # DONE means that the folder was written, complete or not
     usages: list[Usage] = field(default_factory=list)
-    opened: list[str] = field(default_factory=list)  # the study's files that users' code read in the job's process
 
 
 def default_folder(run: Run) -> Path:
@@ -60,17 +58,25 @@ def job_folders(jobs: Sequence[Job]) -> list[Path]:
 
 
 def launch(
-    composer: Composer, overrides: list[str], jobs: Sequence[Job], folders: Sequence[Path], files: Sequence[ReplyFiles]
+    composer: Composer,
+    overrides: list[str],
+    jobs: Sequence[Job],
+    folders: Sequence[Path],
+    files: Sequence[ReplyFiles],
+    charged: float,
 ) -> list[JobResult]:
-    """Execute each job into its folder, under one budget, by the launcher that the overrides choose."""
+    """Execute each job into its folder, under one budget, by the launcher that the overrides choose.
+
+    `charged` is what the command has spent already.
+    """
     # Beside the results, since the nodes of a cluster have to reach it.
     logs = folders[0].parent.absolute() / f".launcher-{uuid.uuid4().hex[:8]}"
     config = composer.load([*composer.without_options(overrides), f"hydra.sweep.dir={literal(logs)}"], RunMode.MULTIRUN)
     limit = jobs[0].run.budget
     if in_turn := config.hydra.launcher._target_.endswith(".BasicLauncher"):
-        budget = Budget(limit)
+        budget = Budget(limit, charged=charged)
     else:  # each job is another process, which gets its own copy
-        budget = Budget(None if limit is None else limit / len(jobs), rate_share=1 / len(jobs))
+        budget = Budget(None if limit is None else max(limit - charged, 0) / len(jobs), rate_share=1 / len(jobs))
     task = _Task([job.run for job in jobs], [folder.absolute() for folder in folders], files, budget, in_turn)
     context = composer.launcher_context(config)
     keep_logs = not in_turn
@@ -116,7 +122,7 @@ class _Task:
         )
         try:
             usages = execute(self.runs[index], self.folders[index], budget, self.files[index])
-            return JobResult(usages=usages, opened=opened_here(Path.cwd()).inputs)
+            return JobResult(usages=usages)
         except (MemtrialError, OSError) as error:
             say(f"error: {error}")
             return JobResult(error.status if isinstance(error, MemtrialError) else INCOMPLETE)

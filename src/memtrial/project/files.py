@@ -13,7 +13,8 @@ from memtrial.io.files import read_text, read_yaml
 
 PARAMS, PIPELINE, REQUIREMENTS = Path("params.yaml"), Path("dvc.yaml"), Path("requirements-memtrial.txt")
 STARTER = Path(__file__).resolve().with_name("starter")
-SYNTHETIC_FILE = Path("data/synthetic.json")
+DATA = Path("data")
+SYNTHETIC_FILE = DATA / "synthetic.json"
 RESULTS = Path("results")
 SETTINGS, RUNS, HEADLINES, TABLES = (RESULTS / name for name in ("settings", "runs", "metrics", "tables"))
 REPORT, FIGURES, PLOTS = (RESULTS / name for name in ("report.html", "figures", "plots"))

@@ -18,6 +18,7 @@ from memtrial.pipeline.jobs import ReplyFiles
 from memtrial.pipeline.preflight import announce, check_spending, preflight
 from memtrial.pipeline.sweep import job_folders
 from memtrial.project.files import (
+    DATA,
     HEADLINES,
     INSTALLED,
     KEEP,
@@ -32,44 +33,45 @@ from memtrial.project.files import (
     SYNTHETIC_FILE,
     read_slices,
 )
+from memtrial.project.fingerprints import Fingerprints, notice_changes, own_code, write_notes
 from memtrial.project.params import Kind, Params
-from memtrial.project.watch import DATA, files_hash, note_opened, runs_own_code, watch
 from memtrial.records import OK
 from memtrial.results.run_folder import ANSWERS, USAGE, RunFolder, is_run_folder, warn_if_removed
 from memtrial.results.settings import flat_settings
 from memtrial.results.verify import State, verify_folder
 
 SOURCES = DATA / "recorded-runs.txt"
+_DATASET_CODE = "dataset_code"  # the section of usage.json for what `compose` spent on a user's dataset
 
 
 def data() -> None:
-    """Generate the synthetic conversations."""
+    """Generate the synthetic conversations, and notice the changes that DVC cannot."""
     params = Params()
     write_text(SYNTHETIC_FILE, params.synthetic().as_json())
     # In a study made before there were sweeps, no other stage runs when one is added.
     if params.sweeps and PIPELINE.is_file() and "memtrial stage sweep" not in read_text(PIPELINE):
         warn(_how_to_add_sweeps())
+    notice_changes(params)
 
 
 def compose() -> None:
     """Write each run's settings, with one slice per stage, so that DVC reruns a stage only if its slice changes."""
     params = Params()
-    composed: list[Run] = []
+    entries: dict[str, Fingerprints] = {}
     # Those that judge another run's answers come last, so that the others are checked before anything is spent.
     for waiting in (False, True):
         for name in (name for name in params.runs if bool(params.sources("run", name)) == waiting):
             build_sources(params, "run", name, (name,))
             (run := params.run(name)).check_choices()
-            slices = _slices(run)  # reads the user's own dataset
-            note_opened([run])
-            write_text(SETTINGS / f"{name}.yaml", yaml_text(_with_triggers(run, slices)))
-            composed.append(run)
+            entry = entries[f"run {name}"] = Fingerprints("run", name, [run])
+            _buy_dataset(run, entry)
+            write_text(SETTINGS / f"{name}.yaml", yaml_text(_with_triggers(entry, _slices(run))))
         for name in (name for name in params.sweeps if bool(params.sources("sweep", name)) == waiting):
             build_sources(params, "sweep", name)
-            for job in params.jobs(name):
-                job.run.check_choices()
-                composed.append(job.run)
-    watch(composed)
+            for run in (runs := [job.run for job in params.jobs(name)]):
+                run.check_choices()
+            entries[f"sweep {name}"] = Fingerprints("sweep", name, runs)
+    write_notes(entries)
     _note_sources(params)
     if not params.runs:  # the later stages depend on these folders
         for folder in (SETTINGS, HEADLINES):
@@ -83,11 +85,19 @@ def compose() -> None:
 
 def answer(name: str) -> None:
     """Answer the questions of a run."""
-    run, folder = _composed_run(name), RunFolder(RUNS / name)
-    preflight([run], files=[reply_files(folder.path)])
+    entry, folder = Fingerprints("run", name, [_composed_run(name)]), RunFolder(RUNS / name)
+    (run,) = entry.in_attempts("answer")
+    preflight([run], files=[ReplyFiles.inside(folder.path)])
     announce(run, folder.path)
     (folder.path / USAGE).unlink(missing_ok=True)
-    _run_stage("answer", run, folder, Budget(run.budget))
+    on_dataset = entry.local.get("spent", 0.0)
+    entry.remember(spent=None)
+    if on_dataset:
+        folder.write_usage(_DATASET_CODE, {"dollars_spent": on_dataset})
+    usages = _run_stage("answer", run, folder, Budget(run.budget, charged=on_dataset))
+    entry.note_done("answer")
+    if not any(usage.stopped for usage in usages):
+        entry.end_attempt()
     _require_complete(name, sum(answer.status != OK for answer in folder.answers), run.allow_failed)
 
 
@@ -99,8 +109,11 @@ def judge(name: str) -> None:
     if run.judge_endpoint:
         if run.budget is not None:
             run.judge_endpoint.require_price()
-        check_spending([run], [reply_files(folder.path)])
+        check_spending([run], [ReplyFiles.inside(folder.path)])
+    entry = Fingerprints("run", name, [run])
+    entry.whole("judge")  # before the code runs, which may be edited meanwhile
     _run_stage("judge", run, folder, Budget(run.budget, charged=_just_spent_on_answers(folder)))
+    entry.note_done("judge")
     _require_complete(name, len({score.id for score in folder.scores if score.status != OK}), run.allow_failed)
 
 
@@ -113,15 +126,11 @@ def study_work() -> list[tuple[Run, ReplyFiles]]:
             warn(f"{name} is left out, since it judges the answers of {', '.join(unbuilt)}, which are not built yet.")
         return not unbuilt
 
-    work = [(params.run(name), reply_files(RUNS / name)) for name in params.runs if ready("run", name)]
+    work = [(params.run(name), ReplyFiles.inside(RUNS / name)) for name in params.runs if ready("run", name)]
     for name in (name for name in params.sweeps if ready("sweep", name)):
         _, replies = sweep_folders(name, jobs := params.jobs(name))
-        work += [(job.run, reply_files(folder)) for job, folder in zip(jobs, replies, strict=True)]
+        work += [(job.run, ReplyFiles.inside(folder)) for job, folder in zip(jobs, replies, strict=True)]
     return work
-
-
-def reply_files(folder: Path) -> ReplyFiles:
-    return ReplyFiles(folder / "answer-replies.jsonl", folder / "judge-replies.jsonl")
 
 
 def sweep_folders(name: str, jobs: Sequence[Job]) -> tuple[list[Path], list[Path]]:
@@ -148,22 +157,32 @@ def build_sources(params: Params, kind: Kind, entry: str, waiting: tuple[str, ..
         if name in waiting:
             raise UsageError(f"{PARAMS}: these runs take their answers from each other: {', '.join(waiting)}.")
         build_sources(params, "run", name, (*waiting, name))
-        run, folder = params.run(name), RunFolder(RUNS / name)
-        # Only the run's own stages can tell whether a file that its code reads has changed.
-        if run.fresh or runs_own_code(run) or not holds(folder, run) or folder.metrics.failed > run.allow_failed:
-            preflight([run], files=[files := reply_files(folder.path)])
+        source, folder = Fingerprints("run", name, [params.run(name)]), RunFolder(RUNS / name)
+        (run,) = source.in_attempts("answer", even_if_ended=True)
+        _buy_dataset(run, source)
+        # Only the run's own stages know under which fingerprint its folder was made.
+        if (
+            run.always_runs
+            or own_code(run, "sweep")
+            or not holds(folder, run)
+            or folder.metrics.failed > run.allow_failed
+        ):
+            preflight([run], files=[files := ReplyFiles.inside(folder.path)])
             announce(run, folder.path)
             folder = RunFolder(folder.path)
             usages = run_stages(run, folder, ("answer", "judge"), Budget(run.budget), files)
             print_bill(usages)
-            say_watched(note_opened([run]))
             aggregate(run.settings(), folder)
+            if folder.metrics.failed > run.allow_failed and not any(usage.stopped for usage in usages):
+                source.end_attempt()
             _require_complete(name, folder.metrics.failed, run.allow_failed)
 
 
-def say_watched(new: Sequence[str]) -> None:
-    if new:
-        say(f"Your code read {', '.join(new)}, which DVC watches from now on. `dvc repro` records that, for free.")
+def _buy_dataset(run: Run, entry: Fingerprints) -> None:
+    """Run a user's dataset. What it spends counts against the budget of the run's later stages."""
+    budget = Budget(run.budget, charged=entry.local.get("spent", 0.0))
+    print_bill(run.dataset.buy(budget))
+    entry.remember(spent=budget.charged or None)
 
 
 def _note_sources(params: Params) -> None:
@@ -193,15 +212,11 @@ def _slices(run: Run) -> dict[str, Any]:
     }
 
 
-def _with_triggers(run: Run, slices: dict[str, Any]) -> dict[str, Any]:
+def _with_triggers(entry: Fingerprints, slices: dict[str, Any]) -> dict[str, Any]:
     """Add what should run a stage again, and yet is no setting of the run."""
-    triggers: dict[str, dict[str, Any]] = {
-        "answer": {"files": files_hash(run, "answer"), "fresh": run.fresh},
-        "judge": {"files": files_hash(run, "judge")},
-    }
-    for stage, values in triggers.items():
-        if given := {name: value for name, value in values.items() if value}:
-            slices[stage][RERUN_ON] = given
+    for stage in entry.stages:
+        if fingerprint := entry.committed(stage):
+            slices[stage][RERUN_ON] = {"fingerprint": fingerprint}
     return slices
 
 
@@ -221,14 +236,14 @@ def _composed_run(name: str) -> Run:
 def _just_spent_on_answers(folder: RunFolder) -> float:
     """Return what the answer stage spent. A run's budget covers both stages, though DVC starts two processes."""
     usage = {} if "judge" in folder.usage else folder.usage
-    spenders = [usage.get(section, {}) for section in ("answer", JUDGE_CHECK, "judge_probe")]
+    spenders = [usage.get(section, {}) for section in ("answer", _DATASET_CODE, JUDGE_CHECK, "judge_probe")]
     spenders.append(usage.get("system", {}).get("spent", {}))
     return float(sum(spent.get(name) or 0 for spent in spenders for name in ("dollars_spent", "dollars_unconfirmed")))
 
 
-def _run_stage(stage: Stage, run: Run, folder: RunFolder, budget: Budget) -> None:
-    print_bill(run_stages(run, folder, [stage], budget, reply_files(folder.path)))
-    say_watched(note_opened([run]))
+def _run_stage(stage: Stage, run: Run, folder: RunFolder, budget: Budget) -> list[Usage]:
+    print_bill(usages := run_stages(run, folder, [stage], budget, ReplyFiles.inside(folder.path)))
+    return usages
 
 
 def print_bill(usages: Sequence[Usage]) -> None:

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from memtrial.analysis.scored import arm_of, pooled
@@ -12,23 +12,22 @@ from memtrial.config.run import Run
 from memtrial.errors import BAD_INPUT, IncompleteError, UsageError
 from memtrial.io.console import counted, say
 from memtrial.io.files import sha256_of_text, write_json
-from memtrial.io.own_code import opened_here
 from memtrial.parts import build_options
+from memtrial.pipeline.jobs import ReplyFiles
 from memtrial.pipeline.runs import Finished, run_multirun
 from memtrial.pipeline.sweep import swept_labels
 from memtrial.project.files import PARAMS, SWEEPS
+from memtrial.project.fingerprints import Fingerprints, clear_due, own_code
 from memtrial.project.headlines import sweep_headline
 from memtrial.project.installed import fingerprint
 from memtrial.project.params import Params
-from memtrial.project.stages import build_sources, holds, print_bill, reply_files, say_watched, sweep_folders
-from memtrial.project.watch import input_hashes, note_opened, watch
+from memtrial.project.stages import build_sources, holds, print_bill, sweep_folders
 from memtrial.results.run_folder import METRICS, RunFolder
 from memtrial.results.trials import group_trials
 from memtrial.tables.build import write_all
 from memtrial.tables.main import MainOptions
 
 _BUILT_BY = "built_by"  # the section of usage.json that says which memtrial wrote the job's files
-_READ = "files_read"  # the section that has the hash of each file that the user's code read
 
 
 def sweep(name: str) -> None:
@@ -37,16 +36,23 @@ def sweep(name: str) -> None:
     overrides = params.grids(name)[0].overrides
     table = build_options(MainOptions, params.sweeps[name].get("table") or {}, f"{PARAMS}, sweep {name}: table")
     build_sources(params, "sweep", name)
-    jobs = params.jobs(name)
+    composed = params.jobs(name)
+    entry = Fingerprints("sweep", name, [job.run for job in composed])
+    jobs = [replace(job, run=run) for job, run in zip(composed, entry.in_attempts("sweep"), strict=True)]
+    finished = Finished.after_datasets([job.run for job in jobs])
     paths, replies = sweep_folders(name, jobs)
-    due = [at for at, job in enumerate(jobs) if not _is_current(RunFolder(paths[at]), job.run)]
+    due = [at for at, job in enumerate(jobs) if not _is_current(RunFolder(paths[at]), job.run, entry)]
     say(f"Sweep {name}: {counted(len(jobs), 'job')}, of which {len(jobs) - len(due):,} did not change.")
-    finished = Finished()
     if due:
-        files = [reply_files(replies[at].absolute()) for at in due]
-        finished = run_multirun(params.composer, overrides, [jobs[at] for at in due], [paths[at] for at in due], files)
-        _stamp_jobs(finished)
-    _watch_inputs([job.run for job in jobs], paths)
+        files = [ReplyFiles.inside(replies[at].absolute()) for at in due]
+        run_multirun(params.composer, overrides, [jobs[at] for at in due], [paths[at] for at in due], files, finished)
+    for run, written in finished.written:
+        written.write_usage(_BUILT_BY, _stamp(written, run, entry))
+    if not finished.lost:  # or a job's carried outputs are still those from before the change
+        entry.note_done("sweep")
+    if not any(usage.stopped for usage in finished.usages):
+        entry.end_attempt()
+    clear_due(name)
     print_bill(finished.usages)
     _require_complete(name, finished)
     for stale in {*folder.glob("runs/*"), *folder.glob("runs/replies/*")} - {*paths, *replies, replies[0].parent}:
@@ -81,31 +87,16 @@ def _point(trials: Sequence[RunFolder]) -> dict[str, Any]:
     return {**{k: None if v is None else round(100 * v, 2) for k, v in shares.items()}, "n": len(pool.rows)}
 
 
-def _is_current(folder: RunFolder, run: Run) -> bool:
+def _is_current(folder: RunFolder, run: Run, entry: Fingerprints) -> bool:
     """Tell whether a job need not run: it is complete, and nothing that produced it has changed."""
-    if run.fresh or not holds(folder, run) or folder.usage.get(_BUILT_BY) != _stamp(folder):
-        return False
-    read = folder.usage.get(_READ, {})
-    return folder.metrics.complete and input_hashes(run, read) == read
+    unchanged = not run.always_runs and holds(folder, run) and folder.usage.get(_BUILT_BY) == _stamp(folder, run, entry)
+    return unchanged and folder.metrics.complete
 
 
-def _stamp(folder: RunFolder) -> str:
-    """Tie this memtrial to the job's hashes, which `dvc checkout` may change while it leaves usage.json."""
-    return f"{fingerprint()} {sha256_of_text(json.dumps(folder.sums))[:16]}"
-
-
-def _stamp_jobs(finished: Finished) -> None:
-    """Note what produced each job. Code may keep a file in memory, so a job counts all that any job read."""
-    opened = finished.opened.union(opened_here(Path.cwd()).inputs)
-    for run, folder in finished.written:
-        folder.write_usage(_READ, input_hashes(run, opened))
-        folder.write_usage(_BUILT_BY, _stamp(folder))
-
-
-def _watch_inputs(runs: Sequence[Run], folders: Sequence[Path]) -> None:
-    """Link what the jobs depend on, since `dvc repro sweep@NAME` leaves out the compose stage."""
-    watch(runs, keep_others=True)
-    say_watched(note_opened(runs, {name for path in folders for name in RunFolder(path).usage.get(_READ, {})}))
+def _stamp(folder: RunFolder, run: Run, entry: Fingerprints) -> str:
+    """Tie the code that ran to the job's hashes, which `dvc checkout` may change while it leaves usage.json."""
+    own = entry.whole("sweep") if own_code(run, "sweep") else ""
+    return f"{fingerprint()} {own} {sha256_of_text(json.dumps(folder.sums))[:16]}"
 
 
 def _require_complete(name: str, finished: Finished) -> None:

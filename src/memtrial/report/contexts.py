@@ -70,7 +70,7 @@ class ContextReader:
             with suppress(UsageError):  # the page says that the gold stands in
                 self._evidence[key] = {
                     (question.id, question.text): [turns[id] for id in question.evidence if id in turns]
-                    for episode in open_dataset(run, download=self._download).read()
+                    for episode in open_dataset(run, download=self._download).all_episodes()
                     for turns in [{turn.id: turn for turn in episode.history.turns}]
                     for question in episode.questions
                 }

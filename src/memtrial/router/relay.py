@@ -83,7 +83,8 @@ class Relay:
         place = next((n for n, counted in enumerate(earlier) if not counted()), len(earlier))
         call.at_once = repeats.in_flight > 0 and place == len(earlier)
         earlier[place : place + 1] = [lambda: not exchange.error and (delivered or awaited())]
-        call.key = exchange.key = sha256_of_text(json.dumps([call.key, self._trial, place]))
+        repeat = [exchange.scope.repeat] if exchange.scope and exchange.scope.repeat else []
+        call.key = exchange.key = sha256_of_text(json.dumps([call.key, self._trial, place, *repeat]))
         repeats.in_flight += 1
         try:
             reply = await self._reply(call, exchange)

@@ -9,24 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from aiohttp import web
-from hydra.types import RunMode
 
-from memtrial.config.compose import Composer, plain_values
-from memtrial.config.router import RouterSettings
 from memtrial.errors import UsageError
 from memtrial.io.console import print_result, say, warn
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.provider import CHAT, EMBEDDINGS, MESSAGES, RESPONSES
 from memtrial.llm.store import ReplyStore
-from memtrial.parts import build_options
 from memtrial.router.relay import Relay
 from memtrial.router.server import Router
+from memtrial.router.settings import RouterSettings
 from memtrial.router.traffic import Exchange
 
 
-def serve(overrides: list[str]) -> Usage:
-    """Serve with these overrides of conf/router.yaml, and return what was spent."""
-    settings = build_options(RouterSettings, plain_values(Composer(primary="router").load(overrides, RunMode.RUN)))
+def serve(settings: RouterSettings) -> Usage:
+    """Serve, and return what was spent."""
     usage = Usage()
     with closing(ReplyStore()) as store:
         _ = settings.cache and store.cache  # a fault of the cache is named before the first request

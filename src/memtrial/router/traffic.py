@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from memtrial.llm.faults import CallError
-from memtrial.llm.messages import Body, Origin, Phase, Reply
+from memtrial.llm.messages import Body, Origin, Reply
 
 SCOPE_HEADER = "x-memtrial-call"
 
@@ -62,6 +62,8 @@ class Scope:
     """One method call of a worker. Repeats of a request are counted within it, so no key depends on another's calls."""
 
     origin: Origin
+    repeat: int = 0  # of a judge's verdict, which makes its requests different ones
+    alone: bool = True  # whether no other method runs in its time
     repeats: dict[str, Repeats] = field(default_factory=lambda: defaultdict(Repeats))  # by the request's hash
     ended: list[Exchange] = field(default_factory=list)
     in_flight: int = 0
@@ -70,7 +72,7 @@ class Scope:
 class Traffic:
     """A worker has an address of its own. Open a scope around each of its method calls, and collect it afterwards.
 
-    A call names its scope in a header. One that does not belongs to the only open scope, or else to the episode.
+    A call names its scope in a header. One that does not belongs to the scope that runs alone, or else to the episode.
     """
 
     def __init__(self, name: str, address: str, *, keep_requests: bool) -> None:
@@ -87,12 +89,12 @@ class Traffic:
             self._episode.origin = Origin("ingest")
             self._episode.repeats.clear()
 
-    def open(self, number: int, phase: Phase, question: str | None = None) -> None:
+    def open(self, number: int, origin: Origin, *, repeat: int = 0, alone: bool = True) -> None:
         """Open a scope. Those of an episode that have no question, such as reset and ingest, count repeats as one."""
         with self._quiet:
-            self._episode.origin = Origin(phase)
-            scope = self._open[str(number)] = Scope(Origin(phase, question))
-            if question is None:
+            self._episode.origin = Origin(origin.phase)
+            scope = self._open[str(number)] = Scope(origin, repeat, alone)
+            if origin.question is None:
                 scope.repeats = self._episode.repeats
 
     def collect(self, seconds: float, number: int | None = None) -> list[Exchange]:
@@ -115,7 +117,7 @@ class Traffic:
     @contextmanager
     def watch(self, exchange: Exchange, number: str | None) -> Iterator[None]:
         with self._quiet:
-            only = next(iter(self._open.values())) if len(self._open) == 1 else self._episode
+            only = next((scope for scope in self._open.values() if scope.alone), self._episode)
             scope = exchange.scope = self._open.get(number or "", only)
             self._busy_since = self._busy_since if self._in_flight else time.monotonic()
             self._in_flight += 1

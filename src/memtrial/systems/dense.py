@@ -13,7 +13,6 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from memtrial.agents.installers import require, uv
 from memtrial.errors import UsageError
 from memtrial.io.console import say
 from memtrial.io.files import sha256_of
@@ -22,6 +21,7 @@ from memtrial.parts import Amount, Count
 from memtrial.records import History
 from memtrial.systems import vectors
 from memtrial.systems.base import Memory, Recall
+from memtrial.workers.installers import require, uv
 
 _FASTEMBED = "fastembed==0.10.0"
 _WEIGHTS = "onnx/model.onnx"

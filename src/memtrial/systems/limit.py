@@ -23,10 +23,11 @@ class ContextLimit(Options):
             raise ValueError("keep would be ignored without max_tokens")
         return self
 
-    def apply(self, passages: Sequence[Passage]) -> Sequence[Passage]:
+    def apply(self, passages: Sequence[Passage], *, searched: bool = False) -> Sequence[Passage]:
         """Keep whole passages while they fit, then what fits of the next, which no longer counts as evidence.
 
         What a search ranked is kept from the best down; anything else from the end that `keep` names.
+        `searched` says that the passages are memories and no transcript, although they have no rank.
         """
         if not (self.max_tokens or self.max_memories or self.max_memory_tokens):
             return passages
@@ -35,7 +36,9 @@ class ContextLimit(Options):
         from_end = self.keep == "end" and not ranked
         if ranked:
             order = sorted(order, key=lambda at: passages[at].rank or 0)[: self.max_memories]
-        limits = (self.max_tokens, self.max_memory_tokens if ranked else None)
+        elif searched and self.max_memories:
+            order = order[-self.max_memories :] if from_end else order[: self.max_memories]
+        limits = (self.max_tokens, self.max_memory_tokens if ranked or searched else None)
         room = min(filter(None, limits), default=sys.maxsize) * CHARACTERS_PER_TOKEN
         kept = {}
         for at in reversed(order) if from_end else order:

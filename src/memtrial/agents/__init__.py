@@ -1,1 +1,0 @@
-"""Runs outside code: its process, its environment, its metering and the conformance check."""

@@ -1,0 +1,76 @@
+"""One instance of an outside system, at work in a worker."""
+
+from contextlib import ExitStack
+from functools import partial
+from typing import Self
+
+from memtrial.errors import UsageError
+from memtrial.io.console import warn
+from memtrial.llm.messages import Origin
+from memtrial.outside.contract import Contract
+from memtrial.records import History, Question
+from memtrial.workers.process import WorkerError
+from memtrial.workers.routed import Site, Step, Worker
+
+_CLOSE_SECONDS = 60
+
+
+class Instance:
+    """Each method raises WorkerError, also for a failed call to the provider that the system kept quiet about."""
+
+    def __init__(self, contract: Contract, site: Site, beside: Self | None = None) -> None:
+        """`beside` is another instance, to which this one is as near as two could ever be."""
+        self._contract, self._cleanup = contract, ExitStack()
+        if contract.code:
+            contract.code.require_unedited()
+        near = beside if contract.one_worker_holds_two else None
+        self.worker: Worker = near.worker if near else self._cleanup.enter_context(site.worker(contract.start))
+        try:
+            self.opening = self.worker.create(*contract.guest)  # its calls belong to no episode
+        except BaseException as error:
+            self._cleanup.close()
+            if isinstance(error, WorkerError) and error.status.startswith("system_"):
+                site.failed = True
+                advice = " Give arguments in its config, or as +system.NAME=VALUE." if contract.code else ""
+                name = contract.guest[1] if contract.code else contract.name
+                raise UsageError(f"Cannot make a {name}: {error}.{advice}") from None
+            raise
+        self._ingesting = partial(self.worker.call, self.opening.value, seconds=contract.ingest_timeout)
+
+    def reset(self) -> Step:
+        self.worker.start_episode()
+        return self._ingesting("reset")
+
+    def ingest(self, history: History) -> Step:
+        return self._ingesting("ingest", history)
+
+    def append(self, history: History) -> Step:
+        return self._ingesting("append", history)
+
+    def stored(self) -> int | None:
+        """Return how many memories it holds, if it can tell."""
+        count: int | None = self._ingesting("stored").value
+        return count
+
+    def memories(self) -> Step:
+        return self._ingesting("memories") if "memories" in self._contract.features else Step(None)
+
+    def ask(self, question: Question, *, beside_others: bool = False) -> Step:
+        return self.worker.call(
+            self.opening.value,
+            "ask",
+            *self._contract.question(question),
+            label="query" if self._contract.answers_itself else "retrieve",
+            origin=Origin("query", question.id),
+            seconds=self._contract.query_timeout,
+            beside_others=beside_others,
+        )
+
+    def close(self) -> None:
+        """Have it delete what it made, and end its worker."""
+        with self._cleanup:
+            try:
+                if self.worker.interrupt():
+                    self._ingesting("close", seconds=_CLOSE_SECONDS)
+            except WorkerError as error:
+                warn(f"{self._contract.name} may have left something behind: {error}")

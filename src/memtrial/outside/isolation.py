@@ -1,0 +1,74 @@
+"""Finds out whether two instances of a system keep their memories in one place."""
+
+import itertools
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from memtrial.llm.money import Usage
+from memtrial.llm.store import ReplyStore
+from memtrial.outside.contract import Contract
+from memtrial.outside.instance import Instance
+from memtrial.records import History, Passage, Question, Turn
+from memtrial.workers.routed import Routing, Site
+
+
+class Fact(NamedTuple):
+    statement: str
+    question: str
+    value: str
+
+    def history(self, filler: int = 0, session: int = 1) -> History:
+        """Return a short chat that ends in the fact, after about `filler` characters on the weather."""
+        reports = (
+            f"On day {day} the wind came from the west, and {day % 17} mm of rain fell." for day in range(filler // 60)
+        )
+        lines = [("Ben", " ".join(itertools.islice(reports, 50))) for _ in range(filler // 3000)]
+        lines += [
+            ("Ben", "Hello! Tell me something about yourself."),
+            ("Ada", self.statement),
+            ("Ben", "Good to know."),
+        ]
+        start = datetime(2023, 5, 7 + session, 13, 0)
+        turns = tuple(
+            Turn(f"{session}:{n}", who, text, start + timedelta(seconds=30 * n), session)
+            for n, (who, text) in enumerate(lines)
+        )
+        heading = Passage(f"=== Session {session} ({start.day} {start:%B %Y}) ===")
+        return History(turns, (heading, *(Passage(f"{turn.speaker}: {turn.text}", (turn.id,)) for turn in turns)))
+
+
+BAND = Fact("My band is called Ombrelisk.", "What is Ada's band called?", "Ombrelisk")
+BAKERY = Fact("My bakery is called Pellowmoor.", "What is Ada's bakery called?", "Pellowmoor")
+
+
+def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage) -> bool:
+    """Try two workers on a fact each. Raises WorkerError. Its replies are cached, and DVC carries none of them."""
+    with ExitStack() as stack:
+        apart = replace(routing, store=stack.enter_context(closing(ReplyStore())))
+        site = stack.enter_context(Site(contract.name, apart, usage, contract.secrets, routed=contract.routed))
+        with ThreadPoolExecutor(2) as threads:  # since each may take seconds to start
+            pair = list(threads.map(lambda _: stack.enter_context(closing(Instance(contract, site))), range(2)))
+        return _share_a_store(*pair)
+
+
+def _share_a_store(one: Instance, other: Instance) -> bool:
+    """Tell whether what one instance gives depends on what the other is told.
+
+    It compares outputs and requests, so it also works where the system's model is too weak to recall a fact.
+    """
+
+    def observed(*told: tuple[Instance, Fact]) -> str:
+        for instance, fact in told:
+            instance.reset()
+            instance.ingest(fact.history())
+        steps = [one.ask(Question("", fact.question, (), "")) for fact in (BAND, BAKERY)]
+        return repr([(step.value, [chat.key for chat in step.chats]) for step in steps])
+
+    alone = observed((one, BAND))
+    together = observed((one, BAND), (other, BAKERY))
+    if BAKERY.value in together or (BAND.value in alone and BAND.value not in together):
+        return True
+    return together != alone == observed((one, BAND))  # unless it never gives the same twice

@@ -1,0 +1,1 @@
+"""A worker is a process that runs someone else's code, behind the run's router."""
