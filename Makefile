@@ -13,7 +13,7 @@ ifneq ($(wildcard ../shared/mirror/SHA256SUMS),)
 export MEMTRIAL_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
-.PHONY: repro test lint test-real-data test-dvc test-launchers test-local-model test-frameworks test-products \
+.PHONY: repro test lint lint-page test-real-data test-dvc test-launchers test-local-model test-frameworks test-products \
 	test-all-products test-dense test-browser test-install test-walks docs
 
 # Never spends: a stage that would have to call a model fails instead.
@@ -58,7 +58,12 @@ test-dense: $(READY)
 	$(VENV)/bin/memtrial check system=dense
 	$(VENV)/bin/pytest tests/slow/test_dense.py
 
-test-browser: $(READY)
+# The report's scripts share their top-level names, so they are linted as the page joins them.
+lint-page: $(READY)
+	$(VENV)/bin/python -c 'from memtrial.report.html import page_script; print(page_script())' > $(VENV)/page.js
+	cd $(VENV) && npx --yes oxlint@1.100.0 --deny-warnings --no-ignore --config $(CURDIR)/.oxlintrc.json page.js
+
+test-browser: $(READY) lint-page
 	$(VENV)/bin/$(INSTALL) '.[browser]'
 	$(PYTEST) tests/slow/test_browser.py
 

@@ -3,11 +3,11 @@ dataset_sha256: 79fa87e90f04081343b8c8debecb80a9a6842b76a7aa537dc9fdf651ea698ff4
 questions: 1540
 judge: locomo
 claims:
-  - {system: EverMemOS, score: 92.32, prompt: cot, source: &audit "dial481/locomo-audit, fc-baseline/README.md"}
-  - {system: Zep, score: 85.22, prompt: zep, source: *audit}
-  - {system: MemOS, score: 80.76, prompt: memos, source: *audit}
-  - {system: MemU, score: 66.67, prompt: memos, source: *audit}
-  - {system: Mem0, score: 64.20, prompt: memos, source: *audit}
+  - {system: EverMemOS, score: 92.32, run_by: "its vendor, EverMind", prompt: cot, source: &audit "dial481/locomo-audit, fc-baseline/README.md"}
+  - {system: Zep, score: 85.22, run_by: &rival "a rival, EverMind", prompt: zep, source: *audit}
+  - {system: MemOS, score: 80.76, run_by: *rival, prompt: memos, source: *audit}
+  - {system: MemU, score: 66.67, run_by: *rival, prompt: memos, source: *audit}
+  - {system: Mem0, score: 64.20, run_by: *rival, prompt: memos, source: *audit}
   - system: Full context, GPT-4.1-mini, by EverMemOS
     score: 91.21
     by_category: {single-hop: 94.93, multi-hop: 90.43, temporal: 87.95, open-domain: 71.88}

@@ -261,3 +261,20 @@ def test_a_swap_within_chance_is_not_a_ranking_that_depends_on_the_judge(memtria
     swapped = [replace(arm, rows=other.rows) for arm, other in zip(arms, arms[::-1], strict=True)]
     first = next(rejudged_sentences(across_judges({"one": arms, "another": swapped})))
     assert first.endswith("except among runs that cannot be told apart.")
+
+
+def test_answers_that_loop_are_a_finding_and_no_sign_of_length(memtrial):
+    def run(name, first, score):
+        rows = [{"question": f"{n}?", "prediction": "In Oslo" if n else first, "correct": score} for n in range(9)]
+        memtrial("import", save(rows), "--out", name).ok()
+        return RunFolder(Path(name))
+
+    looping, terse = run("a", "It may be Oslo, or not. " * 200, 1), run("b", "In Rome", 0)
+    found = {finding.check: finding for finding in audit(looping, [terse])}
+    assert (
+        "1 answer of 1,200 words mostly repeats the same text, and the judge passed 1"
+        in found["Answers that loop"].text
+    )
+    assert (len(found["Answers that loop"].examples), found["Length against others"].warning) == (1, False)
+    essay = run("c", " ".join(f"word{n}" for n in range(1200)), 1)
+    assert "Answers that loop" not in [finding.check for finding in audit(essay)]

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from reports import Page, embedded, vendor_file
+from result_files import scored_run
 from support import ROOT, metrics, read_json
 
 from memtrial.report.build import build_report
@@ -39,7 +40,7 @@ def test_the_diagnosis_has_the_counts_of_the_command_and_no_zero_for_what_is_not
     vendor_file(memtrial, "runs/system=bm25", "theirs")
     counts = json.loads(memtrial("diagnose", "runs/system=bm25", "--json").ok().out)["counts"]
     report = build_report(find_runs([Path("runs/system=bm25"), Path("theirs")]))
-    causes = [cells[0][8] for *_, cells in report.data["questions"]]
+    causes = [cells[0].cause for *_, cells in report.data["questions"]]
     assert {cause: causes.count(cause) for cause in counts} == counts
     _, shares = tables_of(report, "diagnosis")
     ours, theirs = (row[shares.header.index("not_retrieved")] for row in shares.rows)
@@ -74,3 +75,29 @@ def test_runs_on_probes_open_with_the_decision_table_whose_latency_is_never_hash
     assert "p95 ms" in words["decision"]
     (table,) = tables_of(build_report(find_runs([Path("runs")]), questions=False, hashed=True), "decision")
     assert table.header[-1] == "$/1k questions"
+
+
+def test_a_claim_and_an_imported_run_say_who_ran_them(memtrial):
+    theirs = scored_run(memtrial, "theirs", [[1, 0]], "--run-by", "Acme")
+    memtrial("report", ROOT / "results/locomo-full-context", theirs, "--out", "r.html").ok()
+    words = Page().words
+    assert "Zep (run by a rival, EverMind)" in words["ranking"]
+    assert "for EverMemOS (run by its vendor, EverMind)" in words["header"]
+    assert "theirs (run by Acme)" in words["ranking"]
+    assert "key: online_api.default.answer_prompt_cot" in words["protocols"]
+
+
+def test_the_diagnosis_groups_runs_by_their_judge_and_a_pair_names_both_judges(memtrial):
+    memtrial("run", "-m", "system=bm25", "judge=lexical,locomo_f1", "dataset.conversations=2", "out=runs").ok()
+    memtrial("report", "runs", "--out", "r.html").ok()
+    drawn = Page().words["diagnosis"].partition("The numbers")[0]
+    assert re.search(r"Judge: lexical.*judge=lexical.*Judge: locomo_f1.*judge=locomo_f1", drawn)
+    ((_, _, summary),) = embedded("r.html")["pairs"]
+    assert "judge: lexical for judge=lexical, and locomo_f1 for judge=locomo_f1" in summary
+
+
+def test_a_score_that_the_audit_doubts_is_marked_in_the_figure(memtrial):
+    scored_run(memtrial, "a", [[0] * 6], said="gold")
+    memtrial("report", "a", "--out", "r.html").ok()
+    words = Page().words["categories"]
+    assert ("0.0?" in words, "A score with ? is doubtful" in words) == (True, True)

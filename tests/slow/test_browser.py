@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import shutil
 from collections import Counter
@@ -10,8 +11,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from reports import MARKUP, marked_up_runs
+from result_files import scored_run
 from stand_in import normally
 from support import needs_mirror, read_lines
+
+from memtrial import load_runs
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # The least ratio between the colour of any text and the colour behind it, as WCAG defines it.
@@ -322,3 +326,70 @@ def test_forty_runs_of_locomo_open(opened, memtrial, mirror):
     expect(page.locator("#count")).to_contain_text("1,540 of 1,540", timeout=30_000)
     page.fill("[name=search]", "id:locomo_3_qa1")
     expect(page.locator(".answer")).to_have_count(40)
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.closest('section, header').id")
+
+
+@pytest.mark.parametrize("width", [1100, 390])
+def test_after_a_link_to_a_section_tab_goes_on_from_there(opened, memtrial, width):
+    page = opened(*marked_up_runs(memtrial), viewport={"width": width, "height": 800})
+    for link in page.locator("nav a").all():
+        link.focus()
+        page.keyboard.press("Enter")
+        section = link.get_attribute("href").removeprefix("#").partition("?")[0]
+        assert focused(page) == section
+        page.keyboard.press("Tab")
+        assert focused(page) == section
+    page.click("#pair-result a")
+    page.keyboard.press("Tab")
+    expect(page.locator("[name=search]")).to_be_focused()
+
+
+def test_a_long_answer_is_cut_between_lines_and_can_be_opened(opened, memtrial):
+    page = opened(scored_run(memtrial, "a", [[1, 0]], said="Round and round. " * 400 + "The end."))
+    text, button = page.locator(".answer .text").first, page.locator(".answer button").first
+    lines = "text => text.getBoundingClientRect().height / parseFloat(getComputedStyle(text).lineHeight)"
+    assert text.evaluate(lines) == pytest.approx(8, abs=0.02)
+    expect(button).to_have_text("Show all 1,202 words")
+    button.focus()
+    page.keyboard.press("Enter")
+    assert text.evaluate("text => text.scrollHeight == text.clientHeight") and text.evaluate(lines) > 20
+    expect(button).to_have_attribute("aria-expanded", "true")
+    page.keyboard.press("Enter")
+    expect(button).to_be_in_viewport()
+
+
+def test_a_mistyped_run_in_the_address_of_a_pair_is_an_error(opened, memtrial):
+    page = opened(*marked_up_runs(memtrial))
+    page.goto(f"{page.url.partition('#')[0]}#pair?a=weak&b=strnog")
+    expect(page.locator("#pair-result")).to_have_text("This report has no run called “strnog”. Choose two above.")
+    choose(page, b="strong")
+    expect(page.locator("#pair-result")).to_contain_text("strong alone passed 2 questions, and weak alone 0.")
+    expect(page.locator("#pair-result")).to_contain_text("knows=3) for strong, and custom (options.knows=1) for weak")
+
+
+@pytest.mark.parametrize("width", [1100, 390])
+def test_a_paid_sweep_with_trials_has_its_curves_and_dollars(opened, memtrial, paid, provider, width):
+    draw = random.Random(0)
+    provider.script = lambda call: call.prompt if draw.random() < 0.7 else "No idea"
+    swept = ["system=bm25,recent", "context.max_memories=1,10", "trial=0,1"]
+    memtrial("run", "-m", *paid, *swept, "concurrency=1", "out=runs").ok()
+    page, frame = opened("runs", viewport={"width": width, "height": 800}), load_runs("runs")
+    page.evaluate("document.querySelectorAll('.numbers').forEach((details) => details.open = true)")
+    assert (page.evaluate(CLIPPED), page.evaluate("document.documentElement.scrollWidth") <= width) == ([], True)
+    expect(page.locator("#sweeps text:visible", has_text="system=")).to_have_count(2)
+    means = frame.groupby(["system", "context.max_memories"])["score"].mean()
+    dollars = 1000 * frame.groupby(["system", "context.max_memories"])["dollars"].mean()
+    assert frame.groupby("run")["score"].mean().nunique() > 4, "the trials differ"
+    for (system, depth), mean in means.items():
+        pooled = page.locator("#sweeps tbody tr", has_text=re.compile(rf"system={system}\s*{depth}\s*{100 * mean:.2f}"))
+        expect(pooled.locator("td").last).to_have_text("2")
+        priced = page.locator("#cost table").first.locator(
+            "tr", has_text=f"system={system},context.max_memories={depth} (2"
+        )
+        assert float(priced.locator("td").last.inner_text()) == pytest.approx(
+            dollars[system, depth], rel=0.02, abs=5e-4
+        )
+    assert dollars.min() > 0

@@ -15,8 +15,7 @@ from memtrial.analysis.scored import Arm, align_questions, arm_of, pooled
 from memtrial.results import comparability
 from memtrial.results.metrics import Interval
 from memtrial.results.run_folder import RunFolder
-from memtrial.results.run_labels import without_trial
-from memtrial.results.trials import group_trials
+from memtrial.results.trials import group_trials, trials_label
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def _by_config(arms: Sequence[Arm]) -> list[list[Arm]]:
 
 
 def _pool_label(group: Sequence[Arm]) -> str:
-    return f"{without_trial(group[0].label)} ({len(group)} trials)"
+    return trials_label([arm.runs[0] for arm in group])
 
 
 def _trials(group: Sequence[Arm]) -> Trials:

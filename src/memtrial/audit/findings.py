@@ -29,6 +29,7 @@ _NOTABLE_SPLIT = 0.05
 _NOTABLE_SHORTFALL = 0.1
 _FEWEST_ROWS = 5
 _NOTABLE_RATIO = 2
+_LOOP_WORDS, _LOOP_PHRASE = 500, 8  # the least words of a loop, and those of a phrase that it repeats
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Finding:
     text: str  # a sentence or two, which may hold others' text
     warning: bool = False
     examples: tuple[Example, ...] = ()
+    category: str | None = None  # whose score it makes doubtful
 
 
 def examples(rows: Sequence[Scored]) -> tuple[Example, ...]:
@@ -77,6 +79,7 @@ def audit(run: RunFolder, others: Sequence[RunFolder] = ()) -> list[Finding]:
     if arm.rows:
         findings += [
             *check_golds(arm),
+            *check_loops(arm),
             *check_length(arm),
             *check_repeats(arm),
             *check_against_lexical(arm),
@@ -172,6 +175,26 @@ def check_golds(arm: Arm) -> Iterator[Finding]:
     )
 
 
+def is_loop(row: Scored) -> bool:
+    """Tell whether an answer is long, and more than half of it repeats what it has said."""
+    if len(said := (row.answer.answer or "").split()) < _LOOP_WORDS:
+        return False
+    return 2 * len({tuple(said[at : at + _LOOP_PHRASE]) for at in range(len(said))}) < len(said)
+
+
+def check_loops(arm: Arm) -> Iterator[Finding]:
+    """Report the answers in which the model went round in circles."""
+    if loops := list(filter(is_loop, arm.rows)):
+        sizes = " to ".join(f"{size:,}" for size in sorted({min(map(words, loops)), max(map(words, loops))}))
+        yield Finding(
+            "Answers that loop",
+            f"{counted(len(loops), 'answer')} of {sizes} words mostly repeat{'s' * (len(loops) == 1)} the same text, "
+            f"and the judge passed {sum(row.passed for row in loops):,} of them. Mean lengths here leave them out.",
+            warning=True,
+            examples=examples(loops),
+        )
+
+
 def check_length(arm: Arm) -> Iterator[Finding]:
     """Report whether long answers score more than short ones."""
     rows = [row for row in arm.rows if words(row)]
@@ -234,6 +257,7 @@ def check_against_lexical(arm: Arm) -> Iterator[Finding]:
                 f"{len(zeros):,} of those were scored 0.",
                 warning=True,
                 examples=examples(zeros),
+                category=name,
             )
     zeros = [row for row in rows if row.answer.id in has_gold and not row.score]
     yield Finding(
@@ -277,7 +301,8 @@ def check_against_others(arm: Arm, others: Sequence[Arm]) -> Iterator[Finding]:
             shared, pair = align_questions([arm, other]), compare_pair(arm, other)
         except NothingSharedError:
             continue
-        own, theirs = (statistics.fmean(map(words, side)) for side in zip(*shared, strict=True))
+        usual = [both for both in shared if not any(map(is_loop, both))] or shared
+        own, theirs = (statistics.fmean(map(words, side)) for side in zip(*usual, strict=True))
         side = "above" if pair.difference >= 0 else "below"
         role = other.runs[0].config.answering.system.role
         # With no memory a run is terse because it knows nothing.

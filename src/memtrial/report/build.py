@@ -1,11 +1,11 @@
 """Builds the report of some runs, and writes its figures and the data of `dvc plots`."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memtrial.analysis.cost import dollars_per_thousand
 from memtrial.audit.findings import Finding, audit
 from memtrial.diagnosis.classes import diagnose
 from memtrial.diagnosis.output import MEANINGS
@@ -33,10 +33,10 @@ from memtrial.results.config import Control
 from memtrial.results.metrics import Summary
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.verify import require_intact
-from memtrial.tables import captions, markdown
+from memtrial.tables import captions
 
 _MOST_AUDITED_AGAINST_ALL = 6
-_NOTES = "notes.md"  # that `memtrial reproduce` writes beside a study's runs
+_NOTES = "notes.json"  # that `memtrial reproduce` writes beside a study's runs
 
 
 def build_report(
@@ -76,10 +76,10 @@ def build_report(
         return [
             decision(same, timed=not hashed),
             ranking(name, groups[name]),
-            sweeps(groups[name], whole),
-            categories(name, same),
-            causes([diagnoses[run] for run in same if run in whole]),
-            cost(name, same, [dollars_per_thousand(run) for run in same]),
+            sweeps(groups[name]),
+            categories(name, same, {run: {f.category for f in found if f.category} for run, found in findings.items()}),
+            causes(name, groups[name], diagnoses),
+            cost(name, same),
         ]
 
     kinds = zip(*(each_dataset(name, same) for name, same in datasets.items()), strict=True)
@@ -133,8 +133,7 @@ def _study_notes(runs: Sequence[RunFolder]) -> Iterator[StudyNotes]:
     for folder in dict.fromkeys(run.path.resolve().parent for run in runs):
         file = folder / _NOTES
         if file.is_file() and (folder / SUMS).is_file() and read_sums(folder).get(_NOTES) == sha256_of(file):
-            heading, *notes = (markdown.unescape(line.lstrip("#- ")) for line in read_text(file).splitlines() if line)
-            yield StudyNotes(heading, notes)
+            yield StudyNotes(**json.loads(read_text(file)))
 
 
 def _findings(run: RunFolder, others: Sequence[RunFolder], *, examples: bool) -> list[Finding]:

@@ -3,7 +3,7 @@
 import io
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import nan
@@ -210,9 +210,17 @@ def forest(groups: Mapping[str, Sequence[Row]], axis: str, width: int, *, around
 
 
 def heat_map(
-    rows: Mapping[str, Sequence[float | None]], columns: Sequence[str], width: int, *, bands: Sequence[Band] = ()
+    rows: Mapping[str, Sequence[float | None]],
+    columns: Sequence[str],
+    width: int,
+    *,
+    bands: Sequence[Band] = (),
+    doubted: Collection[tuple[str, int]] = (),
 ) -> "Figure":
-    """Draw scores in percent by run and category. With many columns it grows wider than `width`."""
+    """Draw scores in percent by run and category. With many columns it grows wider than `width`.
+
+    A cell that is `doubted`, by its row and the number of its column, gets a question mark.
+    """
     from matplotlib.patches import Rectangle
 
     wide = width == WIDE
@@ -244,7 +252,7 @@ def heat_map(
         axes.text(start + band.columns / 2, -under_bands - 4, title, ha="center", va="bottom")
         axes.plot([start + 0.06, start + band.columns - 0.06], [-under_bands - 1] * 2, c=MUTED, lw=0.8, clip_on=False)
         start += band.columns
-    for label, (y, tall), scores in zip(labels, placed, rows.values(), strict=True):
+    for label, (y, tall), (row, scores) in zip(labels, placed, rows.items(), strict=True):
         axes.text((1 - left) / column, y + (tall / 2 if wide else -2), label, va="center" if wide else "bottom")
         for x, score in enumerate(scores):
             if score is None:
@@ -253,5 +261,6 @@ def heat_map(
             shade = round(0.08 + 0.92 * (score - min(known)) / (max(known) - min(known) or 1), 3)
             axes.add_patch(Rectangle((x + 0.75 / column, y + 0.75), 1 - 1.5 / column, tall - 1.5, fc=HEAT, alpha=shade))
             number = f"{score:.1f}" if column > 30 else f"{score:.0f}"
+            number += "?" * ((row, x) in doubted)
             axes.text(x + 0.5, y + tall / 2 + 0.5, number, ha="center", va="center")
     return figure_of(axes)

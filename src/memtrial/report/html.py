@@ -15,7 +15,6 @@ from memtrial import __version__
 from memtrial.audit.findings import Finding
 from memtrial.io.console import counted, printable
 from memtrial.io.files import yaml_text
-from memtrial.io.secret_options import without_secrets
 from memtrial.report.figures import NARROW, WIDE, Draw, inline_svg
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables.table import Table, panels
@@ -35,6 +34,7 @@ class Chart:
     caption: str
     tables: Sequence[Table]  # the same numbers, for those who cannot see the figure
     dataset: str = ""  # where its section has several
+    caveat: str = ""  # that must be read with the figure
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def render(report: Report) -> str:
         trim_blocks=True,
         finalize=lambda value: printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value,
     )
-    script = "\n".join(['"use strict";', *((_PAGE / name).read_text("utf-8") for name in _SCRIPTS)])
+    script = page_script()
     data_type, data = _embedded(report.data)
     return environment.get_template("report.html").render(
         report=report,
@@ -100,8 +100,11 @@ def render(report: Report) -> str:
         urlencode=urlencode,
         counted=counted,
         yaml_text=yaml_text,
-        without_secrets=without_secrets,
     )
+
+
+def page_script() -> str:
+    return "\n".join(['"use strict";', *((_PAGE / name).read_text("utf-8") for name in _SCRIPTS)])
 
 
 def _drawn(chart: Chart) -> Iterator[tuple[str, str, int]]:

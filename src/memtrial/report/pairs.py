@@ -13,7 +13,7 @@ from memtrial.analysis.scored import Arm, NothingSharedError, arm_of
 from memtrial.io.console import counted
 from memtrial.report.figures import Mark, Row, forest
 from memtrial.report.html import Chart, Section
-from memtrial.results.comparability import ProtocolGroup, other_differences
+from memtrial.results.comparability import ProtocolGroup, other_differences, protocols
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables.comparison import points
@@ -29,7 +29,7 @@ class RunPair:
     """Two runs on the questions that both scored. `contrast.a` is the one ahead."""
 
     contrast: Contrast
-    unlike: list[str]  # the parts of the protocol in which they differ
+    unlike: dict[str, list[str]]  # the parts of the protocol in which they differ, with the value for each run
     unknown: list[str]  # and those in which they may
     holm_p: float | None = None  # None if they are not known to be measured alike, and so are not tested
     family: int = 1  # the number of pairs that holm_p is corrected for
@@ -50,10 +50,10 @@ class RunPair:
             corrected = f", corrected for {self.family:,} pairs" if self.family > 1 else ""
             size = "more than" if self.significant else "within what"
             said.append(f"That is {size} chance would give (p = {self.holm_p:.2g}{corrected}).")
-        said.append(f"Only {pair.a} passed {counted(pair.only_a, 'question')}, and only {pair.b} {pair.only_b:,}.")
+        said.append(f"{pair.a} alone passed {counted(pair.only_a, 'question')}, and {pair.b} alone {pair.only_b:,}.")
         said += [WEIGHTED] * pair.weighted
-        if self.unlike:
-            said.append(f"They differ in: {', '.join(self.unlike)}.")
+        if values := [f"{part}: {a} for {pair.a}, and {b} for {pair.b}" for part, (a, b) in self.unlike.items()]:
+            said.append(f"They differ in {'; and in '.join(values)}.")
         if self.unknown:
             said.append(f"One or both do not state: {', '.join(self.unknown)}.")
         return " ".join(said)
@@ -81,10 +81,11 @@ def compare_all(
     unnamed = [run for run in arms if run.config.dataset.name == NOT_STATED]
     wanted += product([run for run in arms if run not in unnamed], unnamed)
     wanted += [(baseline, run) for run in arms if run is not baseline] if baseline and baseline in arms else []
-    pairs = {
-        key: RunPair(contrast, *other_differences(runs[contrast.a], runs[contrast.b]))
-        for key, contrast in _contrasts(arms, wanted).items()
-    }
+    pairs = {}
+    for key, contrast in _contrasts(arms, wanted).items():
+        a, b = runs[contrast.a], runs[contrast.b]
+        (unlike, unknown), values = other_differences(a, b), protocols([a, b])
+        pairs[key] = RunPair(contrast, {part: values[part] for part in unlike}, unknown)
     for group in (group for groups in datasets for group in groups if group.rankable):
         family = [key for both in combinations(group.runs, 2) if (key := key_of(*both)) in pairs]
         for keys in (family, [key for key in family if baseline and baseline.label in key]):

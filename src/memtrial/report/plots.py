@@ -107,22 +107,29 @@ def curves(series: Mapping[str, Sequence[Point]], axis: str, width: int, measure
     return figure_of(axes)
 
 
-def stacked_bars(rows: Mapping[str, Sequence[float]], parts: Sequence[str], axis: str, width: int) -> "Figure":
-    """Draw one bar for each row, divided into parts. On a phone a row's name goes above its bar."""
+def stacked_bars(
+    groups: Mapping[str, Mapping[str, Sequence[float]]], parts: Sequence[str], axis: str, width: int
+) -> "Figure":
+    """Draw one bar for each row, divided into parts, in groups. On a phone a row's name goes above its bar."""
     from matplotlib.patches import Rectangle
 
-    wide = width == WIDE
+    wide, rows = width == WIDE, {label: values for group in groups.values() for label, values in group.items()}
     present = [at for at in range(len(parts)) if any(values[at] for values in rows.values())]
     key, labels = _Key([parts[at] for at in present], width), [wrapped(label, 34 if wide else 46) for label in rows]
+    headings = [wrapped(name, width // 6) * (not at) for name, group in groups.items() for at in range(len(group))]
     heights = [max(20, text_height(label) + 6) if wide else text_height(label) + 22 for label in labels]
+    above = [text_height(heading) + 12 if heading else 0 for heading in headings]
     left = text_width(labels) + 14 if wide else 8
-    axes = canvas(width, sum(heights) + _BOTTOM + key.height + 4, left, 34, 4, _BOTTOM + key.height)
+    axes = canvas(width, sum(heights + above) + _BOTTOM + key.height + 4, left, 34, 4, _BOTTOM + key.height)
     y = 0.0
-    for label, values, tall in zip(labels, rows.values(), heights, strict=True):
-        y, x = y + tall, 0.0
+    edge: dict[str, Any] = {"xycoords": ("figure fraction", "data"), "annotation_clip": False}
+    for heading, room, label, values, tall in zip(headings, above, labels, rows.values(), heights, strict=True):
+        if heading:
+            axes.annotate(heading, (4 / width, y + room - 2), va="bottom", weight="bold", **edge)
+        y, x = y + room + tall, 0.0
         middle = y - (tall / 2 if wide else 10)
         place = (4 / width, middle if wide else (y - tall + middle - 7) / 2)
-        axes.annotate(label, place, xycoords=("figure fraction", "data"), va="center", annotation_clip=False)
+        axes.annotate(label, place, va="center", **edge)
         for at in (at for at in present if values[at]):
             axes.add_patch(Rectangle((x, middle - 7), values[at], 14, lw=0.6, **_FILLS[at]))
             x += values[at]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from memtrial.analysis.matching import match, same_question
 from memtrial.analysis.metrics import question_frame, verdicts_by_question
@@ -16,8 +16,35 @@ from memtrial.report.contexts import ContextReader, Excerpt
 from memtrial.results.run_folder import RunFolder
 
 
+class Cell(NamedTuple):
+    """One run's answer to one question."""
+
+    answer: int | None  # among the texts
+    status: str
+    passed: int | None
+    verdicts: list[float | None]
+    context: int | None  # among the contexts
+    passages: int | None
+    recall: float | None
+    cut_off: int
+    cause: str | None
+    golds: list[str] | None  # if they are not the question's
+
+
+class Row(NamedTuple):
+    """One question."""
+
+    key: str  # in the page's address
+    id: str
+    dataset: str
+    category: str
+    text: str
+    golds: list[str]
+    cells: list[Cell | None]  # by run
+
+
 class Questions:
-    """The questions of some runs, lined up. `data` gives them as compact lists, whose fields page/data.js names."""
+    """The questions of some runs, lined up. `data` gives them as lists, with the names of their fields once."""
 
     def __init__(
         self, diagnoses: Mapping[RunFolder, Diagnosis], datasets: Mapping[RunFolder, str], *, download: bool
@@ -25,7 +52,7 @@ class Questions:
         self._texts: dict[str, int] = {}
         self._contexts: dict[tuple[Any, ...], int] = {}
         self._firsts: list[Answer] = []  # of each question, from the first run that has it
-        self._rows: list[list[Any]] = []
+        self._rows: list[Row] = []
         self._corrections: dict[int, list[str]] = {}  # by place: the corrected gold and its source
         self._places: dict[RunFolder, dict[str, int]] = {}
         reader, uses = ContextReader(download=download), Counter[str]()
@@ -36,42 +63,45 @@ class Questions:
             for first in new:
                 uses[first.id] += 1  # two datasets may number their questions alike
                 key = first.id if uses[first.id] == 1 else f"{first.id}~{uses[first.id]}"
-                cells = [None] * len(diagnoses)
-                self._rows.append([key, first.id, datasets[run], first.category, first.question, _golds(first), cells])
+                cells: list[Cell | None] = [None] * len(diagnoses)
+                self._rows.append(
+                    Row(key, first.id, datasets[run], first.category, first.question, _golds(first), cells)
+                )
             for place, cell in zip(places, self._cells(run, diagnosis, reader.excerpts(run)), strict=True):
-                self._rows[place][-1][column] = cell
+                self._rows[place].cells[column] = cell
             self._correct(run, [answer for answer in run.answers if self._has_own_gold(run, answer)] + new)
 
     def key_of(self, run: RunFolder, id: str) -> str:
         """Return what names one of a run's questions in the page's address."""
-        return str(self._rows[self._places[run][id]][0])
+        return self._rows[self._places[run][id]].key
 
     @property
     def data(self) -> dict[str, Any]:
         return {
+            "fields": {"question": Row._fields, "cell": Cell._fields},
             "questions": self._rows,
             "corrections": self._corrections,
             "contexts": list(self._contexts),
             "texts": list(self._texts),
         }
 
-    def _cells(self, run: RunFolder, diagnosis: Diagnosis, excerpts: Mapping[str, Excerpt]) -> Iterator[list[Any]]:
+    def _cells(self, run: RunFolder, diagnosis: Diagnosis, excerpts: Mapping[str, Excerpt]) -> Iterator[Cell]:
         statuses, verdicts = question_frame(run.answers, run.scores)["status"], verdicts_by_question(run.scores)
         passed = {row.answer.id: int(row.passed) for row in diagnosis.arm.rows}
         for answer, status in zip(run.answers, statuses, strict=True):
             excerpt = excerpts.get(answer.id)
-            yield [
-                None if answer.answer is None else self._text(answer.answer),
-                status,
-                passed.get(answer.id),
-                [_short(verdict.score) for verdict in verdicts[answer.id]],
-                self._context(excerpt) if excerpt else None,
-                answer.passages,
-                _short(answer.evidence_recall),
-                int(answer.cut_off),
-                diagnosis.classes.get(answer.id),
-                *([_golds(answer)] if self._has_own_gold(run, answer) else []),
-            ]
+            yield Cell(
+                answer=None if answer.answer is None else self._text(answer.answer),
+                status=status,
+                passed=passed.get(answer.id),
+                verdicts=[_short(verdict.score) for verdict in verdicts[answer.id]],
+                context=self._context(excerpt) if excerpt else None,
+                passages=answer.passages,
+                recall=_short(answer.evidence_recall),
+                cut_off=int(answer.cut_off),
+                cause=diagnosis.classes.get(answer.id),
+                golds=_golds(answer) if self._has_own_gold(run, answer) else None,
+            )
 
     def _has_own_gold(self, run: RunFolder, answer: Answer) -> bool:
         return bool(answer.golds) and answer.golds != self._firsts[self._places[run][answer.id]].golds

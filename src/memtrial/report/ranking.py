@@ -45,7 +45,7 @@ def ranking(dataset: str, groups: Sequence[ProtocolGroup]) -> Section:
     rows: dict[str, list[Row]] = {}
     tables = []
     for group in groups:
-        heading = _heading(dataset, group, groups)
+        heading = heading_of(dataset, group, groups)
         mark: Mark = "solid" if group.rankable else "untested"
         rows.setdefault(heading, []).extend(
             replace(row_of(captions.label_of(run), run.metrics), mark=mark) for run in group.runs
@@ -64,7 +64,7 @@ def ranking(dataset: str, groups: Sequence[ProtocolGroup]) -> Section:
     if claims:
         stated = sorted(claims.claims, key=lambda claim: -claim.percent)
         rows["Claimed by others, not recomputed"] = [
-            Row(claim.system, float(claim.percent), None, claim.stated, "claim") for claim in stated
+            Row(claim.label, float(claim.percent), None, claim.stated, "claim") for claim in stated
         ]
         caption += claim_notes(claims, [], claims.claims)
         if unlike := sum(bool(claims.differences(run)) for run in runs):
@@ -76,18 +76,21 @@ def ranking(dataset: str, groups: Sequence[ProtocolGroup]) -> Section:
     return Section("ranking", "Ranking", lead, [chart])
 
 
-def _heading(dataset: str, group: ProtocolGroup, groups: Sequence[ProtocolGroup]) -> str:
+def _how_scored(run: RunFolder) -> str:
+    if not run.config.judge.target:
+        return "recounted from stored verdicts"
+    return "others' answers judged again" if run.config.answering.by_others else "computed"
+
+
+def heading_of(dataset: str, group: ProtocolGroup, groups: Sequence[ProtocolGroup]) -> str:
     """Say where a group's verdicts come from, and what sets it apart from the other groups."""
     judge = group.runs[0].config.judge
     if not judge.stated:
         origin = f"Imported verdicts on {dataset}, not ranked"
         parts = [f"Judge: {judge.model}, prompt {NOT_STATED}" if judge.model else f"Judge: {NOT_STATED}"]
     else:
-        stored = {run.config.judge.target is None for run in group.runs}
-        verb = (
-            "Computed or recounted" if len(stored) > 1 else "Recounted from stored verdicts" if True in stored else ""
-        )
-        origin, parts = f"{verb or 'Computed'} on {dataset}", [f"Judge: {group.parts['judge']}"]
+        verbs = " or ".join(sorted({_how_scored(run) for run in group.runs}))
+        origin, parts = f"{verbs.capitalize()} on {dataset}", [f"Judge: {group.parts['judge']}"]
     for part, name in (("subset", "Scope"), ("answer key", "Answer key"), ("dataset", "Data")):
         if any(other.parts[part] != group.parts[part] for other in groups):
             parts.append(f"{name}: {group.parts[part]}")
@@ -148,7 +151,7 @@ def _against_rivals(real: Sequence[RunFolder], pairs: Pairs) -> Iterator[str]:
         side = "above" if pair.contrast.a == best.label else "below"
         size = "more than" if pair.significant else "within what"
         yield f"It is {points(pair.contrast)} {side} full context ({control.label}), which is {size} chance would give."
-        if unlike := [part for part in pair.unlike + pair.unknown if part != "system"]:
+        if unlike := [part for part in (*pair.unlike, *pair.unknown) if part != "system"]:
             yield f"Those two runs also differ, or may differ, in {', '.join(unlike)}."
     if tied := [run.label for run, pair in rivals.items() if pair.contrast.difference and not pair.significant]:
         yield f"It cannot be told apart from {_named(tied)}."
@@ -164,7 +167,7 @@ def _against_claims(best: RunFolder, runs: Sequence[RunFolder]) -> Iterator[str]
         share = float(top.percent) / 100
         place = "above" if share > ends[1] else "below" if share < ends[0] else "inside"
         so = ", so these questions do not show that either is better" if place == "inside" else ""
-        yield f"The highest claim, {share:.2%} for {top.system}, lies {place} its interval{so}."
+        yield f"The highest claim, {share:.2%} for {top.label}, lies {place} its interval{so}."
 
 
 def cautions(dataset: str, runs: Sequence[RunFolder]) -> Iterator[str]:

@@ -3,19 +3,25 @@
 A section is made for the runs of one dataset, as scores on different data share no axis.
 """
 
+import statistics
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from memtrial.analysis.cost import cost_of, dollars_per_thousand
+from memtrial.analysis.scored import NothingSharedError, arm_of, pooled
+from memtrial.io.console import counted
 from memtrial.protocols import average_of, benchmark_of
-from memtrial.protocols.memoryagentbench import centric_metrics
+from memtrial.protocols.memoryagentbench import SUBTASKS, centric_metrics
 from memtrial.report.figures import Band, Row, heat_map
 from memtrial.report.html import Chart, Section
 from memtrial.report.plots import scatter
 from memtrial.results.comparability import by_protocol, protocols
 from memtrial.results.metrics import Estimate, Summary
 from memtrial.results.run_folder import RunFolder
+from memtrial.results.trials import group_trials, trials_label
 from memtrial.tables import captions, memoryagentbench, scores
 from memtrial.tables.decision import decision_tables
 from memtrial.tables.table import MISSING, Table, number, percent, span
@@ -76,7 +82,8 @@ def decision(runs: Sequence[RunFolder], *, timed: bool) -> Section | None:
     return Section("decision", "Decision", lead, tables=tables) if tables else None
 
 
-def categories(dataset: str, runs: Sequence[RunFolder]) -> Section:
+def categories(dataset: str, runs: Sequence[RunFolder], doubted: Mapping[RunFolder, Collection[str]]) -> Section:
+    """Return the section on categories. `doubted` has those of each run whose score the audit doubts."""
     if all(run.metrics.score is None for run in runs):
         return Section("categories", "Categories", f"No run on {dataset} has a score.")
     titles, average = category_titles(runs[0]), average_of(runs[0].config.dataset)
@@ -99,13 +106,25 @@ def categories(dataset: str, runs: Sequence[RunFolder]) -> Section:
     for group, members in groups.items():
         if members and group in titles:
             caption += f" {_titled(group, titles)}: {', '.join(_titled(name, titles) for name in members)}."
-    draw = partial(heat_map, rows, [titles.get(name, name) for name in names], bands=bands)
-    chart = Chart("categories", draw, caption, [scores.categories(runs, {}, [])])
+    cells = {
+        (captions.label_of(run), at) for run in runs for at, name in enumerate(names) if name in doubted.get(run, ())
+    }
+    draw = partial(heat_map, rows, [titles.get(name, name) for name in names], bands=bands, doubted=cells)
+    chart = Chart("categories", draw, caption, [scores.categories(runs, {}, [])], caveat=_doubts(runs, doubted))
     lead = "Where each run gains and loses. A small category has a wide interval."
-    return Section("categories", "Categories", lead, [*_competencies(runs, titles), chart])
+    return Section("categories", "Categories", lead, [*_competencies(runs, titles, doubted), chart])
 
 
-def _competencies(runs: Sequence[RunFolder], titles: Mapping[str, str]) -> list[Chart]:
+def _doubts(runs: Sequence[RunFolder], doubted: Mapping[RunFolder, Collection[str]]) -> str:
+    if not (counts := Counter(name for run in runs for name in doubted.get(run, ()))):
+        return ""
+    where = ", ".join(f"{name} in {counted(count, 'run')}" for name, count in counts.most_common())
+    return f"A score with ? is doubtful: the judge gave 0 to many answers that contain the gold ({where})."
+
+
+def _competencies(
+    runs: Sequence[RunFolder], titles: Mapping[str, str], doubted: Mapping[RunFolder, Collection[str]]
+) -> list[Chart]:
     """Return the figure of MemoryAgentBench's four competencies, if the runs are of that benchmark."""
     if not (own := [run for run in runs if centric_metrics(run.metrics)]):
         return []
@@ -118,7 +137,21 @@ def _competencies(runs: Sequence[RunFolder], titles: Mapping[str, str]) -> list[
     columns = [_titled(code, titles) for code in codes]
     caption = "Score in percent by competency, which is the mean of its subtasks. A dash means that one was not run."
     table = replace(table, header=[table.header[0], *columns])
-    return [Chart("competencies", partial(heat_map, rows, columns), caption, [table])]
+    cells = {
+        (row.label, codes.index(SUBTASKS[name].competency))
+        for row in memoryagentbench.join_splits(own)
+        for run in row.runs
+        for name in SUBTASKS.keys() & doubted.get(run, ())
+    }
+    return [
+        Chart(
+            "competencies",
+            partial(heat_map, rows, columns, doubted=cells),
+            caption,
+            [table],
+            caveat=_doubts(own, doubted),
+        )
+    ]
 
 
 def category_titles(run: RunFolder) -> Mapping[str, str]:
@@ -141,28 +174,50 @@ def _value(estimate: Estimate | None) -> float | None:
     return row_of("", estimate).value if estimate else None
 
 
-def cost(dataset: str, runs: Sequence[RunFolder], dollars: Sequence[float | None]) -> Section:
-    """Return the section on cost. `dollars` is what a thousand answers cost in each run."""
-    tokens = [run.metrics.lengths.mean_context_tokens for run in runs]
-    charts = []
+def cost(dataset: str, runs: Sequence[RunFolder]) -> Section:
+    """Return the section on cost, with one point for the trials of each config."""
+    configs = list(pooled_rows(runs))
+    dollars = [_mean(map(dollars_per_thousand, trials)) for trials, _, _ in configs]
+    tokens = [_mean(run.metrics.lengths.mean_context_tokens for run in trials) for trials, _, _ in configs]
+    rows, note, charts = [row for _, row, _ in configs], _protocol_note(runs), []
     if any(dollars):
         meaning = "Dollars are for the memory system and the answering model, at list prices."
-        charts += _against("cost", "Dollars per 1,000 questions", 2, meaning, runs, dollars)
+        if unseen := [run.label for run in runs if cost_of(run).at_least]:
+            meaning += f" Lower bounds, as in some phase no call of the system was seen: {', '.join(unseen)}."
+        decimals = 2 if min(filter(None, dollars)) >= 0.1 else 3
+        charts += _against("cost", "Dollars per 1,000 questions", decimals, meaning + note, rows, dollars)
     if not charts or len(set(tokens) - {None}) > 1:
         meaning = "Tokens are a mean over questions, at four characters per token."
-        charts += _against("context", "Context tokens per question", 0, meaning, runs, tokens)
+        charts += _against("context", "Context tokens per question", 0, meaning + note, rows, tokens)
     lead = "What each score took. Higher and further left is better."
     unknown = f"No scored run on {dataset} records its cost or its context."
     return Section("cost", "Cost", lead if charts else unknown, charts)
 
 
+def pooled_rows(runs: Sequence[RunFolder]) -> Iterator[tuple[list[RunFolder], Row, int]]:
+    """Yield each config's trials, with their score and its n. Trials that lack per-question files stay apart."""
+    for trials in group_trials(runs):
+        if trials[1:] and all(run.has_questions and run.metrics.scored for run in trials):
+            with suppress(NothingSharedError):
+                pool = pooled(trials_label(trials), [arm_of(run) for run in trials])
+                yield trials, row_of(pool.label, pool.mean(pool.rows)), len(pool.counted([(row,) for row in pool.rows]))
+                continue
+        yield from (([run], row_of(captions.label_of(run), run.metrics), captions.in_score(run)[0]) for run in trials)
+
+
+def _mean(amounts: Iterable[float | None]) -> float | None:
+    every = list(amounts)
+    known = [amount for amount in every if amount is not None]
+    return statistics.fmean(known) if len(known) == len(every) else None
+
+
 def _against(
-    name: str, axis: str, decimals: int, meaning: str, runs: Sequence[RunFolder], amounts: Sequence[float | None]
+    name: str, axis: str, decimals: int, meaning: str, scored: Sequence[Row], amounts: Sequence[float | None]
 ) -> list[Chart]:
-    rows = [(amount, row_of(captions.label_of(run), run.metrics)) for run, amount in zip(runs, amounts, strict=True)]
+    rows = list(zip(amounts, scored, strict=True))
     if not (points := [(amount, row) for amount, row in rows if amount is not None and row.value is not None]):
         return []
-    caption = f"Bars are 95% intervals. {meaning}{_protocol_note(runs)}"
+    caption = f"Bars are 95% intervals. {meaning}"
     if unknown := [row.label for amount, row in rows if amount is None]:
         caption += f" Not known, and so not drawn: {', '.join(unknown)}."
     cells = [[row.label, MISSING if row.value is None else row.stated, number(n, decimals)] for n, row in rows]

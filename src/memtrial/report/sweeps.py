@@ -2,19 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from memtrial.analysis.scored import NothingSharedError, arm_of, pooled
 from memtrial.report.figures import Row
 from memtrial.report.html import Chart, Section
 from memtrial.report.plots import MOST_CURVES, curves
-from memtrial.report.sections import row_of
+from memtrial.report.sections import pooled_rows
 from memtrial.results.comparability import ProtocolGroup
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.settings import shown, telling_apart, varying
-from memtrial.results.trials import group_trials, settings_of, without_copies
+from memtrial.results.trials import settings_of, without_copies
 from memtrial.tables import captions
 from memtrial.tables.table import Table
 
@@ -31,12 +29,12 @@ class _Score(NamedTuple):
     leaks: Row | None  # the percent of questions that leaked, over all trials
 
 
-def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Section | None:
+def sweeps(groups: Sequence[ProtocolGroup]) -> Section | None:
     """Return the section for one dataset, or None if no number was swept. A figure holds one protocol."""
     charts = []
     for group in (group for group in groups if group.rankable):
         runs = [run for run in group.runs if run.metrics.score is not None]
-        scores = list(_scores(runs, whole))
+        scores = list(_scores(runs))
         for key in varying([score.settings for score in scores]):
             series = list(_series(scores, key).items())
             parts = (dict(series[at : at + MOST_CURVES]) for at in range(0, len(series), MOST_CURVES))
@@ -45,17 +43,13 @@ def sweeps(groups: Sequence[ProtocolGroup], whole: Sequence[RunFolder]) -> Secti
     return Section("sweeps", "Sweeps", lead, charts) if charts else None
 
 
-def _scores(runs: Sequence[RunFolder], whole: Sequence[RunFolder]) -> Iterator[_Score]:
-    """Yield a score for each config. Trials are pooled if all have their per-question files, or else the first is."""
-    for first, *others in group_trials(without_copies(runs)):
-        leaks = _leak_row([first, *others])
-        score = _Score(settings_of(first), row_of("", first.metrics), captions.in_score(first)[0], 1, leaks)
-        if others and all(run in whole for run in (first, *others)):
-            with suppress(NothingSharedError):
-                pool = pooled("", [arm_of(run) for run in (first, *others)])
-                size = len(pool.counted([(row,) for row in pool.rows]))
-                score = _Score(score.settings, row_of("", pool.mean(pool.rows)), size, 1 + len(others), leaks)
-        yield score
+def _scores(runs: Sequence[RunFolder]) -> Iterator[_Score]:
+    """Yield a score for each config. Of trials that cannot be pooled, the first stands."""
+    seen = set()
+    for trials, row, size in pooled_rows(without_copies(runs)):
+        if (config := repr(settings := settings_of(trials[0]))) not in seen:
+            seen.add(config)
+            yield _Score(settings, row, size, len(trials), _leak_row(trials))
 
 
 def _leak_row(trials: Sequence[RunFolder]) -> Row | None:

@@ -18,6 +18,7 @@ class Claim(Options):
     deviation: Decimal | None = None
     split: str | None = None
     system: str = NOT_STATED
+    run_by: str | None = None  # who ran the system to get this score, if that is known
     prompt: str = NOT_STATED
     by_category: dict[str, float] = Field(default_factory=dict)  # in percent
 
@@ -41,6 +42,10 @@ class Claim(Options):
         if correct is None or not total:
             return []
         return cls.of(f"the header's count, {correct:,} of {total:,}", Decimal(correct) / total, measure)
+
+    @property
+    def label(self) -> str:
+        return f"{self.system} (run by {self.run_by})" if self.run_by else self.system
 
     @property
     def stated(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import ANSWERS, RunFolder
+from memtrial.results.run_labels import without_trial
 from memtrial.results.settings import flat_settings
 
 
@@ -61,3 +62,7 @@ def _split(runs: Iterable[RunFolder], key: Callable[[RunFolder], Hashable]) -> l
     for run in runs:
         groups[key(run)].append(run)
     return list(groups.values())
+
+
+def trials_label(trials: Sequence[RunFolder]) -> str:
+    return f"{without_trial(trials[0].label)} ({len(trials)} trials)"

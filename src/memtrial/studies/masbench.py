@@ -75,10 +75,17 @@ def rebuild(study: MasbenchStudy, out: Path) -> list[str]:
         for name, system in systems.items()
     }
     write_json(out / "findings.json", findings)
-    notes = "".join(f"- {markdown.escape(note)}\n" for note in _notes(systems))
-    write_text(out / "notes.md", f"# What MASBench's files show\n\n{notes}")
+    heading, notes = "What MASBench's files show", list(_notes(systems))
+    write_json(out / "notes.json", {"heading": heading, "notes": notes})  # for the report
+    write_text(out / "notes.md", f"# {heading}\n\n" + "".join(f"- {markdown.escape(note)}\n" for note in notes))
     beside = write_tables({"against-published": _against_published(systems, study.source)}, out)
-    return ["findings.json", "notes.md", *beside, *write_figure(partial(_draw_runtimes, runtimes), "runtime", out)]
+    return [
+        "findings.json",
+        "notes.json",
+        "notes.md",
+        *beside,
+        *write_figure(partial(_draw_runtimes, runtimes), "runtime", out),
+    ]
 
 
 def _read(study: MasbenchStudy, files: dict[str, str]) -> dict[str, ResultFile]:

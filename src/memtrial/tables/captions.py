@@ -87,6 +87,8 @@ def label_of(run: RunFolder) -> str:
     marks, average = marks_of(run), average_of(run.config.dataset)
     if average and average.missing_categories(run.metrics):
         marks.insert(0, f"partial: {', '.join(run.metrics.by_category)} only")
+    if by := run.config.answering.system.run_by:
+        marks.insert(0, f"run by {by}")
     return f"{run.label} ({'; '.join(marks)})" if marks else run.label
 
 
@@ -96,6 +98,17 @@ def average_notes(runs: Sequence[RunFolder]) -> list[str]:
     return [
         average.table_note({run.label: run.metrics for other, run in averages if other.name == name})
         for name, average in {average.name: average for average, _ in averages}.items()
+    ]
+
+
+def whose_notes(runs: Sequence[RunFolder]) -> list[str]:
+    """Name the runs whose answers someone else produced, for a table whose rows do not say so."""
+    labels = defaultdict(list)
+    for run in (run for run in runs if run.config.answering.by_others):
+        labels[run.config.answering.system.run_by or "others"].append(run.label)
+    return [
+        f"Answers produced by {who}: {'all' if len(same) == len(runs) else _listed(same)}."
+        for who, same in labels.items()
     ]
 
 

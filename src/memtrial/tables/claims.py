@@ -22,7 +22,7 @@ def claim_notes(claims: DatasetClaims, runs: Sequence[RunFolder], shown: Sequenc
 
 def categories_with_claims(runs: Sequence[RunFolder], claims: DatasetClaims | None) -> Table:
     shown = [claim for claim in claims.claims if claim.by_category] if claims else []
-    claimed = {f"Claim: {claim.system}": claim.by_category for claim in shown}
+    claimed = {f"Claim: {claim.label}": claim.by_category for claim in shown}
     return categories(runs, claimed, claim_notes(claims, runs, shown) if claims and shown else [])
 
 
@@ -32,7 +32,7 @@ def claims_table(runs: Sequence[RunFolder], claims: DatasetClaims) -> Table:
         f"Scores in percent that others claim on {captions.dataset_of(runs[0])}. Judge: {claims.judge}. "
         f"n = {claims.questions:,} questions.",
         ["Claim", "Claimed score", "Answer prompt", "Source"],
-        [[claim.system, claim.stated, claim.prompt, claim.source] for claim in claims.claims],
+        [[claim.label, claim.stated, claim.prompt, claim.source] for claim in claims.claims],
         ["memtrial computed none of these. An interval would need their per-question verdicts."],
     )
 
@@ -47,7 +47,7 @@ def against_claims(runs: Sequence[RunFolder], claims: DatasetClaims) -> Table:
         return MISSING if best is None or score is None else f"{score - 100 * best.metrics.value:+z.2f}"
 
     ranked = [
-        (float(claim.percent), [claim.system, "claim", claim.stated, MISSING, gap(float(claim.percent)), claim.prompt])
+        (float(claim.percent), [claim.label, "claim", claim.stated, MISSING, gap(float(claim.percent)), claim.prompt])
         for claim in claims.claims
     ]
     for run in runs:

@@ -202,13 +202,13 @@ def _notes(grid: Grid, runs: Sequence[RunFolder], options: MainOptions, names: _
         if unknown := comparability.unknowns(firsts) if firsts[1:] else {}:
             said.append(f"Under {names.column(label)}, a run does not state its {' or '.join(unknown)}.")
     # One paragraph, since a column of a paper has little room.
-    return [" ".join([*said, *captions.average_notes(runs), *captions.caveats(runs)])]
+    return [" ".join([*said, *captions.whose_notes(runs), *captions.average_notes(runs), *captions.caveats(runs)])]
 
 
 def _size(grid: Grid, label: Label, names: _Names) -> str:
     """Say how many questions a group of columns has, and whether they are a subset."""
     runs = [run for trials in grid.column(label).values() for run in trials]
-    sizes = " or ".join(dict.fromkeys(f"{run.metrics.questions:,}" for run in runs))
+    sizes = " or ".join(dict.fromkeys(f"{captions.in_score(run)[1]:,}" for run in runs))
     marks = ", ".join(dict.fromkeys(mark for run in runs for mark in captions.marks_of(run) if mark != "incomplete"))
     return f"n = {sizes} for {names.column(label)}" + (f" ({marks})" if marks else "")
 

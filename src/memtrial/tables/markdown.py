@@ -13,10 +13,6 @@ def escape(text: str) -> str:
     return _ACTIVE.sub(lambda found: "\\" + found[0], one_line(text))
 
 
-def unescape(text: str) -> str:
-    return re.sub(r"\\(.)", r"\1", text)
-
-
 def render(table: Table) -> str:
     rows = [[escape(cell) for cell in row] for row in (table.full_header, *table.rows)]
     for row, column in table.bold:

@@ -99,6 +99,8 @@ class _Works:
 def _benchmark(run: RunFolder, works: _Works) -> str:
     dataset, settings = run.config.dataset, settings_of(run)
     size = f"{counted(run.metrics.questions, 'question')} in {counted(run.metrics.episodes, 'episode')}"
+    if (weighed := captions.in_score(run)[1]) != run.metrics.questions:
+        size += f", of which {weighed:,} are in the score"
     details = [size, *(mark for mark in captions.marks_of(run) if mark != "incomplete")]
     if dataset.sample:
         details.append(f"sampled with seed {dataset.sample_seed or 0}")

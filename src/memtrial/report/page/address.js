@@ -43,7 +43,7 @@ function arriveAt(target) {
   }
   if (history.state) scrollTo(0, history.state.top);
   else if (target) target.scrollIntoView();
-  if (target?.matches("li, article")) target.focus({ preventScroll: true });
+  if (target) Object.assign(target, { tabIndex: -1 }).focus({ preventScroll: true }); // so that Tab goes on from there
   remember();
 }
 

@@ -11,21 +11,23 @@ async function readData() {
 
 const searchable = (text) => text.toLowerCase().replace(/[‘’]/g, "'").replace(/\s+/g, " ");
 
-function unpackQuestions({ runs, questions, titles, corrections, contexts, texts }) {
+function unpackQuestions({ runs, fields, questions, titles, corrections, contexts, texts }) {
   const lowered = [];
-  const cellOf = ([answer, status, passed, verdicts, context, passages, recall, cutOff, cause, golds], run) => ({
-    run: runs[run], status, verdicts, passages, recall, cutOff, cause, golds,
+  const named = (names, values) => Object.fromEntries(names.map((name, at) => [name, values[at]]));
+  const cellOf = ({ answer, passed, context, ...others }, run) => ({
+    ...others,
+    run: runs[run],
     answer: texts[answer],
     searched: answer === null ? "" : (lowered[answer] ??= searchable(texts[answer])),
     outcome: passed === null ? "failed" : passed ? "correct" : "wrong",
     context: context === null ? null : () => unpackContext(contexts[context], texts),
   });
-  return questions.map(([key, id, dataset, category, text, golds, cells], place) => ({
-    key, id, dataset, category, text, golds,
-    title: new Map(titles[dataset]).get(category) ?? category,
+  return questions.map((values) => named(fields.question, values)).map((question, place) => ({
+    ...question,
+    title: new Map(titles[question.dataset]).get(question.category) ?? question.category,
     correction: corrections[place],
-    searched: [id, text, ...golds].map(searchable).join("\n"),
-    cells: cells.map((cell, run) => cell && cellOf(cell, run)).filter(Boolean),
+    searched: [question.id, question.text, ...question.golds].map(searchable).join("\n"),
+    cells: question.cells.map((cell, run) => cell && cellOf(named(fields.cell, cell), run)).filter(Boolean),
   }));
 }
 

@@ -8,7 +8,7 @@ const ANY_OTHER = "*";
 const OUTCOMES = { correct: "✓ Correct", wrong: "✗ Wrong", failed: "! No score" };
 
 // The statuses that an answer is found under, each with its name. Its outcome follows the audit's rule for a pass.
-function statusesOf({ outcome, status, verdicts, cutOff }) {
+function statusesOf({ outcome, status, verdicts, cut_off: cutOff }) {
   const scored = outcome !== "failed";
   return [
     [outcome, OUTCOMES[outcome]],

@@ -8,9 +8,13 @@ function pairChooser({ runs, pairs, questions }) {
 
   function draw() {
     const { params } = currentView();
-    [a, b].forEach((select, side) => {
-      select.value = runs.includes(params.get(select.name)) ? params.get(select.name) : runs[pairs[0][side]];
-    });
+    const names = [a, b].map((select, side) => params.get(select.name) ?? runs[pairs[0][side]]);
+    [a.value, b.value] = names;
+    const unknown = names.filter((name) => !runs.includes(name));
+    if (unknown.length) {
+      byId("pair-result").textContent = `This report has no run called “${unknown.join("” or “")}”. Choose two above.`;
+      return;
+    }
     const isChosen = (at) => runs[at] === a.value || runs[at] === b.value;
     const [, , summary] = pairs.find(([first, second]) => isChosen(first) && isChosen(second)) ?? [];
     const lack = a.value === b.value ? "Choose two different runs." : "These two runs share no scored question.";

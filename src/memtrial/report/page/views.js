@@ -1,6 +1,7 @@
 // Builds the elements of a question. Text from a run reaches the page only as text nodes, never as markup.
 
 const MOST_MARKS = 200;
+const LONGEST_SHOWN = { characters: 900, lines: 10 };
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 function element(tag, className, ...children) {
@@ -21,12 +22,32 @@ function highlighted(text, terms) {
   return parts.length > 2 * MOST_MARKS ? [text] : parts.map((part, at) => (at % 2 ? element("mark", "", part) : part));
 }
 
+// Shows a text in `holder`. A long one is cut after some whole lines, above a button that opens it.
+function textView(text, terms, holder = element("p", "text")) {
+  holder.append(...highlighted(text, terms));
+  if (text.length <= LONGEST_SHOWN.characters && text.split("\n").length <= LONGEST_SHOWN.lines) return holder;
+  const button = Object.assign(element("button", "more"), { type: "button" });
+  const box = element("div", "", holder, button);
+  const show = (whole) => {
+    box.className = whole ? "whole" : "clipped";
+    button.textContent = whole ? "Show less" : `Show all ${counted(text.trim().split(/\s+/).length, "word")}`;
+    button.setAttribute("aria-expanded", whole);
+  };
+  button.addEventListener("click", () => {
+    show(box.className === "clipped");
+    box.scrollIntoView({ block: box.className === "whole" ? "start" : "nearest" });
+  });
+  show(false);
+  return box;
+}
+
 function passageView({ position, text, marks }) {
   const characters = [...text]; // the spans count characters, where a string counts UTF-16 units
   const slice = (start, end) => characters.slice(start, end).join("");
   const item = Object.assign(element("li", marks.length ? "evidence" : ""), { value: position });
   let done = 0;
-  for (const [start, end] of marks.filter(([, end]) => end > done)) {
+  for (const [start, end] of marks) {
+    if (end <= done) continue; // it lies inside the mark before
     item.append(slice(done, start), element("mark", "", slice(Math.max(done, start), end)));
     done = Math.max(done, end);
   }
@@ -85,7 +106,7 @@ function contextView(cell, name, view) {
 function answerView(question, cell, view) {
   const marks = cell.verdicts.map((verdict) => ({ 1: "✓", 0: "✗", null: "?" })[verdict] ?? verdict.toFixed(2));
   const judged = cell.answer !== undefined && cell.verdicts.some((verdict, at) => at || (verdict > 0 && verdict < 1));
-  const notes = [cell.status !== "ok" && cell.status, judged && `judge: ${marks.join(" ")}`, cell.cutOff && "cut off"];
+  const notes = [cell.status !== "ok" && cell.status, judged && `judge: ${marks.join(" ")}`, cell.cut_off && "cut off"];
   const cause = cell.cause !== "unknown" && cell.cause;
   return element(
     "div", `answer ${cell.outcome}`,
@@ -93,7 +114,7 @@ function answerView(question, cell, view) {
     element("p", "", element("b", "verdict", OUTCOMES[cell.outcome]), " ",
       element("span", "note", notes.filter(Boolean).join(" · "))),
     cell.golds && element("p", "note", `This run's gold: ${cell.golds.join(" | ")}`),
-    cell.answer?.trim() ? element("p", "text", ...highlighted(cell.answer, view.terms)) : element("p", "note", "No answer."),
+    cell.answer?.trim() ? textView(cell.answer, view.terms) : element("p", "note", "No answer."),
     cause && element("p", "note", `${cause}: ${view.causes[cause]}.`),
     cell.context && !cell.passages && element("p", "note", "Nothing was retrieved."),
     cell.context && cell.passages && contextView(cell, `${question.key} ${cell.run}`, view),
@@ -107,8 +128,8 @@ function questionView([question, cells], view) {
   const article = element(
     "article", "",
     element("p", "note", linkTo(address, question.id), ` · ${about}`),
-    element("h3", "text", ...highlighted(question.text, view.terms)),
-    element("p", "text gold", element("b", "", "Gold: "), ...highlighted(question.golds.join(" | "), view.terms)),
+    textView(question.text, view.terms, element("h3", "text")),
+    textView(question.golds.join(" | "), view.terms, element("p", "text gold", element("b", "", "Gold: "))),
     source && element("p", "text correction", element("b", "", `This gold is faulty, according to ${source}. Corrected: `), corrected),
     element("div", "answers", ...cells.map((cell) => answerView(question, cell, view))),
   );

@@ -12,7 +12,7 @@ from memtrial.io.console import counted
 from memtrial.io.files import write_json, write_text
 from memtrial.io.sums import SUMS, write_sums
 from memtrial.report.build import build_report
-from memtrial.report.html import render
+from memtrial.report.html import Section, render
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder, is_run_folder
 from memtrial.studies.standing.planning import FIELD, OWN, REPLIES, Plan
@@ -83,6 +83,11 @@ def write(plan: Plan, rows: Sequence[Row], shifts: Sequence[Shift], out: Path) -
         write_text(out / name, text)
     title = f"{plan.own.label} among others' published answers, under one judge"
     report = build_report([plan.own, *plan.public], title=title, baseline=plan.own, questions=False, hashed=True)
+    lead = "Others produced the other answers. The trials of one system are pooled here, and apart in the ranking."
+    section = Section("standing", "Standing", lead, tables=tables(plan, rows, shifts))
+    report = replace(
+        report, conclusions=[" ".join(sentences(plan, rows, shifts))], sections=[section, *report.sections]
+    )
     write_text(out / "report.html", render(report))
     write_text(out / FIELD / ".gitignore", "# Others' answers, which may not be yours to publish.\n*\n")
     write_sums(out, [name for name in _FILES if (out / name).exists()])
@@ -154,10 +159,7 @@ def _differences(plan: Plan, rows: Sequence[Row]) -> Table:
         ["Run"],
         ["n", "Difference", "95% interval", "Holm p", "Finding"],
         [PairedRow([row.gap.b], row.gap, holm_p=row.gap.holm_p) for row in rows if row.gap],
-        [
-            "Intervals are clustered by episode. The findings have Holm's correction for these rows. "
-            "The report corrects for all pairs of runs, and so may find fewer differences."
-        ],
+        ["Intervals are clustered by episode. The findings have Holm's correction for these rows."],
     )
 
 
