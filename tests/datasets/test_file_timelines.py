@@ -66,7 +66,6 @@ def test_evidence_for_plain_text_is_named_as_unused(memtrial):
     assert "not used where the context is plain text: the column 'evidence'" in memtrial("run", *options).ok().err
 
 
-@pytest.mark.xfail(reason="no system takes a cut yet")
 def test_a_diagnosis_looks_for_the_gold_only_before_the_cut(memtrial):
     options = write(*({"question": "Who says hello?", "answer": "hello", "after": cut} for cut in "bc"))
     memtrial("run", *options, "system=none", "out=a").ok()

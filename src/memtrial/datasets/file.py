@@ -113,11 +113,6 @@ class OwnFile(Documents):
         """Yield each row with its number. `headings` has the names that each column may have in the source."""
         yield from table_rows(self.file, headings, self.sheet, encoding=self.encoding)
 
-    def summary(self) -> list[str]:
-        if any(question.after for episode in self.read() for question in episode.questions):
-            raise UsageError("No system can be asked partway through a history yet. Leave out the column after.")
-        return []
-
     def header(self, likely: Collection[str]) -> Collection[str]:
         """Return the source's headings, in lower case."""
         return table_header(self.file, sorted(likely), self.sheet, self.encoding)
