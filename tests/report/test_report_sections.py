@@ -101,3 +101,15 @@ def test_a_score_that_the_audit_doubts_is_marked_in_the_figure(memtrial):
     memtrial("report", "a", "--out", "r.html").ok()
     words = Page().words["categories"]
     assert ("0.0?" in words, "A score with ? is doubtful" in words) == (True, True)
+
+
+def test_the_conclusion_is_not_of_the_luckiest_trial(memtrial, paid, provider):
+    for trial, right in enumerate((True, False)):
+        provider.script = lambda call, right=right: call.prompt if right else "No idea"
+        memtrial("run", *paid, "system=full_context", f"trial={trial}", f"out=runs/lucky,trial={trial}").ok()
+    provider.script = lambda call: call.prompt
+    memtrial("run", *paid, "system=bm25", "out=runs/steady").ok()
+    lucky, steady = metrics("runs/lucky,trial=0")["score"], metrics("runs/steady")["score"]
+    assert lucky > steady > lucky / 2
+    (conclusion,) = build_report(find_runs([Path("runs")]), questions=False).conclusions
+    assert f"with trials pooled, steady has the highest score, {steady:.2%}" in conclusion

@@ -92,17 +92,25 @@ def scatter(points: Sequence[Point], axis: str, width: int) -> "Figure":
 
 def curves(series: Mapping[str, Sequence[Point]], axis: str, width: int, measure: str = "Score (%)") -> "Figure":
     """Draw the score against a swept value, with one line for each of up to MOST_CURVES series."""
+    from matplotlib.transforms import offset_copy
+
     key = _Key(list(series), width)
     axes = canvas(width, _TOP + _PANEL + _BOTTOM + key.height, _LEFT, _RIGHT, _TOP, _BOTTOM + key.height)
+    bars: list[Sequence[Any]] = []
     for points, style in zip(series.values(), _LINES, strict=False):
         axes.plot([amount for amount, _ in points], [row.value or 0 for _, row in points], ms=5, lw=1.3, **style)
         _intervals(axes, points, style["color"])
+        bars.append(axes.lines[sum(map(len, bars)) :])
     amounts = sorted({amount for points in series.values() for amount, _ in points})
     _scales(axes, amounts, wrapped(axis, width // 7), width)
     axes.set_ylabel(measure)
     low, high = (axes.transLimits.transform(axes.transScale.transform((x, 0)))[0] for x in amounts[:2])
     if len(amounts) <= width // 50 and (high - low) * width > 30:  # the values themselves, where they stay apart
         axes.set_xticks(amounts)
+    for at, lines in enumerate(bars):  # side by side, so that no bar hides another
+        shift = min(3.5, 14 / len(bars)) * (at - (len(bars) - 1) / 2)
+        for line in lines:
+            line.set_transform(offset_copy(axes.transData, figure_of(axes), shift, units="points"))
     key.draw(axes, lambda on, at, x, y: on.plot([x, x + 9, x + 18], [y] * 3, markevery=[1], ms=5, **_LINES[at]))
     return figure_of(axes)
 

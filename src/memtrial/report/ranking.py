@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from memtrial.analysis.claims import DatasetClaims, claims_for
 from memtrial.analysis.leaks import in_words
+from memtrial.analysis.paired import rank
+from memtrial.analysis.scored import NothingSharedError, arm_of, pooled
 from memtrial.io.console import counted
 from memtrial.protocols import average_of
 from memtrial.report.figures import Mark, Row, forest
 from memtrial.report.html import Chart, Section
 from memtrial.report.pairs import Pairs, key_of
-from memtrial.report.sections import row_of
+from memtrial.report.sections import pooled_rows
 from memtrial.results.comparability import YARDSTICK, ProtocolGroup, by_protocol, differences, unknowns
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
@@ -47,9 +50,8 @@ def ranking(dataset: str, groups: Sequence[ProtocolGroup]) -> Section:
     for group in groups:
         heading = heading_of(dataset, group, groups)
         mark: Mark = "solid" if group.rankable else "untested"
-        rows.setdefault(heading, []).extend(
-            replace(row_of(captions.label_of(run), run.metrics), mark=mark) for run in group.runs
-        )
+        own = [replace(row, mark=mark) for _, row, _ in pooled_rows(group.runs)]
+        rows.setdefault(heading, []).extend(sorted(own, key=lambda row: -(row.value or 0)) if group.rankable else own)
         tables.append(replace(scores.overall(group.runs), caption=f"{heading}. Scores are in percent."))
     caption = captions.interval_notes(runs)
     caption += dict.fromkeys(average.figure_note() for run in runs if (average := average_of(run.config.dataset)))
@@ -107,7 +109,11 @@ def conclusion(dataset: str, groups: Sequence[ProtocolGroup], pairs: Pairs) -> s
         said = [f"The {len(runs)} scored runs on {dataset} are not known to share a protocol, so they are not ranked."]
     else:
         real = [run for run in first if not run.config.answering.system.sees_evidence] or first or runs
-        said = [*_best(dataset, real, len(first)), *_against_rivals(real, pairs), *_against_claims(real[0], runs)]
+        said = list(_pooled_best(dataset, real, len(first))) or [
+            *_best(dataset, real, len(first)),
+            *_against_rivals(real, pairs),
+            *_against_claims(real[0], runs),
+        ]
         if others := len(runs) - len(first or runs):
             said.append(f"It is not ranked against {counted(others, 'run')} with another or an unknown protocol.")
     said += _leaks(runs)
@@ -117,6 +123,25 @@ def conclusion(dataset: str, groups: Sequence[ProtocolGroup], pairs: Pairs) -> s
     if unmet := [run.label for run in runs if _has_unmet_claim(run)]:
         said.append(f"For {_named(unmet)}, a claimed score does not match the verdicts in the file.")
     return " ".join(said)
+
+
+def _pooled_best(dataset: str, real: Sequence[RunFolder], among: int) -> Iterator[str]:
+    """Name the best config if some have trials, since the best single trial is partly luck. Otherwise yield nothing."""
+    configs = {row.label: (trials, row) for trials, row, _ in pooled_rows(real)}
+    if len(configs) == len(real):
+        return
+    trials, row = max(configs.values(), key=lambda config: config[1].value or 0)
+    aside = " of those that are not given the evidence" if len(real) < among else ""
+    standing = f"has the highest score{aside}," if len(configs) > 1 else "scores"
+    interval = f" (95% interval {row.ends[0]:.1f}\N{EN DASH}{row.ends[1]:.1f})" if row.ends else ""
+    yield f"On {dataset}, with trials pooled, {row.label} {standing} {row.value:.2f}%{interval}."
+    if role := trials[0].config.answering.system.role:
+        yield f"It uses no memory system: {_ROLES[role]}."
+    if all(run.has_questions for run in real):
+        with suppress(NothingSharedError):
+            places = rank([pooled(label, list(map(arm_of, same))) for label, (same, _) in configs.items()]).ranking
+            if tied := next(place.tied_with for place in places if place.run == row.label):
+                yield f"It cannot be told apart from {_named(tied)}."
 
 
 def _best(dataset: str, real: Sequence[RunFolder], among: int) -> Iterator[str]:

@@ -200,7 +200,9 @@ def pooled_rows(runs: Sequence[RunFolder]) -> Iterator[tuple[list[RunFolder], Ro
         if trials[1:] and all(run.has_questions and run.metrics.scored for run in trials):
             with suppress(NothingSharedError):
                 pool = pooled(trials_label(trials), [arm_of(run) for run in trials])
-                yield trials, row_of(pool.label, pool.mean(pool.rows)), len(pool.counted([(row,) for row in pool.rows]))
+                marks = dict.fromkeys(mark for run in trials for mark in captions.marks_of(run))
+                label = f"{pool.label} ({'; '.join(marks)})" if marks else pool.label
+                yield trials, row_of(label, pool.mean(pool.rows)), len(pool.counted([(row,) for row in pool.rows]))
                 continue
         yield from (([run], row_of(captions.label_of(run), run.metrics), captions.in_score(run)[0]) for run in trials)
 

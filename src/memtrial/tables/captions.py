@@ -10,6 +10,7 @@ from memtrial.results.comparability import questions_held
 from memtrial.results.config import NOT_STATED
 from memtrial.results.metrics import CountedMeasure
 from memtrial.results.run_folder import RunFolder
+from memtrial.results.run_labels import without_trial
 from memtrial.tables.table import Explanation, percent
 
 
@@ -147,7 +148,7 @@ def caveats(runs: Sequence[RunFolder], header: Sequence[str] = ()) -> list[str]:
     for where, said in clauses.items():
         sentence = f"{where}{'; '.join(said)}."
         notes.append(sentence[0].upper() + sentence[1:])
-    if helped := [run.label for run in runs if run.config.answering.system.sees_evidence]:
+    if helped := [without_trial(run.label) for run in runs if run.config.answering.system.sees_evidence]:
         notes.append(f"Given each question's evidence, as no real system is: {_listed(helped)}.")
     if any(run.config.dataset.synthetic for run in runs):
         notes.append("Synthetic data exercises the pipeline. It says nothing about real memory.")
