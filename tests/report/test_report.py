@@ -196,8 +196,13 @@ def test_the_published_runs_fit_in_a_mail_with_the_claims_apart(memtrial, mirror
     words = Page().words
     assert Path("r.html").stat().st_size < 1_200_000
     assert "Claimed by others, not recomputed" in words["ranking"]
-    assert re.search(r"gpt-4.1-mini-cot +92\.62.*Claimed by others.*EverMemOS +92\.32", words["ranking"])
-    assert re.search(r"no memory system.*92\.32% for EverMemOS, lies inside its interval", words["header"])
+    assert re.search(
+        r"gpt-4.1-mini-cot +92\.62.*Claimed by others.*EverMemOS \(run by its vendor, +EverMind\) +92\.32",
+        words["ranking"],
+    )
+    assert re.search(
+        r"no memory system.*92\.32% for EverMemOS \(run by .*\), lies inside its interval", words["header"]
+    )
     assert "Computed" not in words["ranking"]
     assert "-10.67" in words["differences"]
     assert f" {(38_354_838 * 0.15 + 845_277 * 0.6) / 1e6 / 1.54:.2f} " in words["cost"]
@@ -206,6 +211,8 @@ def test_the_published_runs_fit_in_a_mail_with_the_claims_apart(memtrial, mirror
     contexts = [data["contexts"][cells[0][4]] for *_, cells in data["questions"]]
     assert (len(contexts), len(data["corrections"])) == (1540, 99)
     assert sum(sought == "evidence" and list in map(type, items) for sought, *items in contexts) == 1536
+    first_shown = [next(item for item in items if isinstance(item, list) or item >= 0) for _, *items in contexts]
+    assert all(data["texts"][item].startswith("=== Session") for item in first_shown)
 
 
 def test_bad_usage_is_refused_and_writes_nothing(memtrial, runs):

@@ -1,10 +1,11 @@
 """Chooses what the page shows of each context: all of a short one, and of a long one the evidence in its place."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from memtrial.results.run_folder import CONTEXTS, RunFolder
 _MOST_A_CONTEXT, _MOST_A_RUN, _LEAST_A_CONTEXT = 16_000, 1_200_000, 200
 _NEIGHBOURS = 2  # passages on each side of a marked one
 _MOST_GOLDS_MARKED = 5
+_HEADING = re.compile(r"=== Session .{1,100} ===")
 
 Span = tuple[int, int]
 Evidence = Mapping[tuple[str, str], Sequence[Turn]]  # by a question's id and text
@@ -133,14 +135,21 @@ def _holding_gold(answer: Answer, numbers: Sequence[int], passages: Sequence[str
 
 
 def _fitted(excerpt: Excerpt, room: int) -> Excerpt:
-    """Cut an excerpt to about `room` characters: the marked passages, then their neighbours, or else its opening."""
+    """Cut an excerpt to about `room` characters: the marked passages, then their neighbours, or else its opening.
+
+    A marked turn keeps its session's heading, which has its date, and has no neighbour from another session.
+    """
     if all(size <= room for size in accumulate(len(piece.text) for piece in excerpt.pieces)):
         return excerpt
     marked = [piece for piece in excerpt.pieces if piece.marks] or excerpt.pieces[:1]
     kept = {piece.position: _window(piece, room // len(marked)) for piece in marked}
     room -= sum(len(piece.text) for piece in kept.values())
+    headings = [piece for piece in excerpt.pieces if _HEADING.fullmatch(piece.text)]
+    session = partial(bisect_right, [heading.position for heading in headings])
+    steps = [side * step for step in range(1, _NEIGHBOURS + 1) for side in (-1, 1)]
+    near = [at + step for step in steps for at in kept if session(at + step) == session(at)]
+    kept = {headings[n - 1].position: headings[n - 1] for n in map(session, kept) if n} | kept
     others = {piece.position: piece for piece in excerpt.pieces if piece.position not in kept}
-    near = [at + side * step for step in range(1, _NEIGHBOURS + 1) for at in kept for side in (-1, 1)]
     for at in near if marked[0].marks else list(others):
         if piece := others.pop(at, None):
             if (room := room - len(piece.text)) < 0:

@@ -37,7 +37,8 @@ def rebuild(name: str, study: LocomoStudy, out: Path) -> None:
         if entry.published:
             _recount(runs[label], entry.published, {"study": name, "run": label}, out / label)
         else:
-            execute(runs[label], out / label, Budget(0))
+            with rebuilding(out / label, keep_earlier=False) as folder:
+                execute(runs[label], folder.path, Budget(0))
 
 
 def _recount(run: Run, pin: Pin, origin: dict[str, str], out: Path) -> None:
