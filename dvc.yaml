@@ -14,7 +14,7 @@ stages:
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
       src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-      src/memtrial/project/fingerprints.py,
+      src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
       conf/memtrial.yaml, conf/model/extractive.yaml, conf/prompt/plain.yaml, conf/judge/lexical.yaml,
       conf/provider/openai.yaml, conf/system/full_context.yaml, conf/dataset/synthetic.yaml,
     ]
@@ -30,7 +30,7 @@ stages:
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
       src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-      src/memtrial/project/fingerprints.py,
+      src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
       conf, data,
     ]
     params:
@@ -50,7 +50,7 @@ stages:
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/fingerprints.py,
+        src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
       ]
       params:
         - results/settings/${key}.yaml: [answer]
@@ -71,7 +71,7 @@ stages:
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/fingerprints.py,
+        src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
         "results/runs/${key}/answers.jsonl",
       ]
       params:
@@ -113,7 +113,7 @@ stages:
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters, src/memtrial/router, src/memtrial/tables,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
-        src/memtrial/project/fingerprints.py,
+        src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
         src/memtrial/project/sweep_stage.py, src/memtrial/project/headlines.py, src/memtrial/project/installed.py,
         conf, data,
       ]

@@ -16,7 +16,7 @@ def words(text: str) -> set[str]:
 
 
 class SessionSummaries:
-    def __init__(self, model: str = "gpt-4o-mini", top_k: int = 3, half_life_days: float = 180) -> None:
+    def __init__(self, model: str = "gpt-6-luna", top_k: int = 3, half_life_days: float = 180) -> None:
         self.model, self.top_k, self.half_life_days = model, top_k, half_life_days
         self.client = OpenAI()  # memtrial points it at the run's router
         self.prompt = Path(__file__).with_name("summary_prompt.txt").read_text("utf-8")

@@ -21,7 +21,7 @@ gpt-6.2-sol: *always
 gpt-6.2-astra: *always
 gpt-6.3-astra: *always
 
-claude-*: {caching: breakpoints} # sent as cache_control to Anthropic; OpenRouter converts them
+claude-*: {caching: breakpoints, longest_output: 128000} # Anthropic gets cache_control; OpenRouter converts the marks
 gemini-3.6+: {ignores: [temperature]}
 deepseek-*flash: &thinks {ignores: [temperature, presence_penalty, frequency_penalty]} # unless thinking is disabled
 deepseek-*pro: *thinks

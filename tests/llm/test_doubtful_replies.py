@@ -67,7 +67,7 @@ def test_it_is_found_before_a_system_ingests_a_second_episode(memtrial, judged, 
 def test_a_judge_of_batches_is_checked_with_its_first_batch(memtrial, paid, provider):
     def batch(call):
         items = re.findall(r"Item (\d+)", call.prompt)
-        return json.dumps([{"item": int(item), "label": "CORRECT"} for item in items]) if items else None
+        return json.dumps([{"item": int(item), "label": "WRONG"} for item in items]) if items else None
 
     provider.script = batch
     memtrial("run", *paid, "judge=masbench", "out=a").ok()

@@ -161,7 +161,7 @@ def test_an_outage_stops_the_run_without_trying_every_question(memtrial, paid, p
     assert (result.status, "cannot connect" in result.err) == (3, True)
 
 
-@pytest.mark.parametrize("status", [429, 402])
+@pytest.mark.parametrize("status", [429, 402, 498])
 def test_retry_after_is_honoured(memtrial, paid, provider, status):
     provider.script = lambda call: None if call.number else error(status, status, retry_after_ms="700")
     memtrial("run", *paid, "dataset.limit=1").ok()

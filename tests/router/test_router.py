@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import anthropic
 import openai
 import pytest
 from stand_in import DROP, Raw, completion, error, events, tool_call
@@ -107,6 +108,25 @@ def test_streams(start, provider):
         with pytest.raises(openai.APIError):
             next(stream)
         assert len(provider.calls) == 1, "half a reply is not followed by another"
+
+
+def test_responses_and_messages_are_served_to_their_sdks_with_the_token(start, provider):
+    os.environ.update(ANTHROPIC_BASE_URL=provider.url.removesuffix("/v1"), ANTHROPIC_API_KEY="sk-ant-test")
+    os.environ["MEMTRIAL_ROUTER_TOKEN"] = token = "a-long-enough-token"
+    router, provider.script = start("cache=true", key=token), lambda call: "Mochi"
+    claude = anthropic.Anthropic(base_url=router.url.removesuffix("/v1"), api_key=token).messages
+    to_claude, to_luna = {"model": "claude", "max_tokens": 9, "messages": HELLO}, {"model": "gpt-6-luna", "input": "Hi"}
+    for _ in range(2):
+        assert (
+            claude.create(**to_claude).content[0].text == router.sdk.responses.create(**to_luna).output_text == "Mochi"
+        )
+    with claude.stream(**to_claude) as first, router.sdk.responses.stream(**to_luna) as second:
+        assert first.get_final_text() == second.get_final_response().output_text == "Mochi"
+    sent = [(call.route, call.body["model"], call.headers.get("x-api-key")) for call in provider.calls]
+    assert sent == [("messages", "claude", "sk-ant-test"), ("responses", "openai/gpt-oss-20b", None)] * 2
+    provider.script = lambda call: error(400, "invalid_request_error", "prompt is too long")
+    with pytest.raises(anthropic.BadRequestError, match="too long"):
+        claude.create(**to_claude | {"max_tokens": 8})
 
 
 def test_an_error_keeps_its_status_and_body_but_no_key_and_the_router_lives_on(start, provider):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from routing import routed
 from stand_in import Raw, completion, current_model, error, events, tool_call
 from support import MEMTRIAL, conversation, locomo_file, metrics, read_json, read_lines, shell
 
@@ -201,3 +202,30 @@ def test_it_runs_and_streams_through_the_standalone_router(memtrial, provider, s
             router.kill()
     assert ("Hello" if system == "crewai" else "['Hel', 'lo']") in shown
     assert provider.calls[-1].body["stream"]
+
+
+AGENTS_AT_THEIR_DEFAULTS = """
+import asyncio, agents
+@agents.function_tool
+def recall(query: str) -> str: return "Mochi"
+async def main():
+    agent = agents.Agent(name="A", tools=[recall])
+    first = await agents.Runner.run(agent, "Cat?")
+    second = agents.Runner.run_streamed(agent, "Again?", previous_response_id=first.last_response_id)
+    deltas = [e.data.delta async for e in second.stream_events() if hasattr(getattr(e, "data", None), "delta")]
+    print(first.final_output, deltas)
+asyncio.run(main())
+"""
+
+
+def test_the_agents_sdk_at_its_defaults_calls_tools_through_responses_and_replays(provider):
+    os.environ["MEMTRIAL_SYSTEMS"] = str(INSTALLED)
+    provider.script = lambda call: "Mochi" if call.number else tool_call(call, "recall", {"query": "cat"})
+    quiet = Composer().run(["system=openai_agents"]).system.adapter.variables
+    for _ in range(2):
+        with routed(provider, "query") as router:
+            variables = os.environ | quiet | {"OPENAI_BASE_URL": router.traffic.address}
+            shown = (
+                shell(Environment("openai_agents", "").python, "-c", AGENTS_AT_THEIR_DEFAULTS, env=variables).ok().out
+            )
+        assert (shown, [call.route for call in provider.calls]) == ("Mochi ['Mochi']\n", ["responses"] * 3)

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from memtrial.analysis.doubts import LEAKS, input_doubts
 from memtrial.analysis.leaks import in_words
 from memtrial.io.console import counted
-from memtrial.llm.catalog import family
+from memtrial.llm.catalog import IGNORED, family
 from memtrial.records import Answer, Score
 from memtrial.results.config import RunConfig
 from memtrial.results.metrics import Metrics, Served
+
+CUT_OFF = "Answers cut off"  # the title of that doubt
 
 
 def served_section(answers: Sequence[Answer], scores: Sequence[Score], config: RunConfig) -> dict[str, Served]:
@@ -23,8 +25,9 @@ def served_section(answers: Sequence[Answer], scores: Sequence[Score], config: R
 
 def _served(rows: Sequence[Answer] | Sequence[Score], asked: str | None, markers: Sequence[str | None]) -> Served:
     models = sorted({row.model for row in rows if row.model})
+    unexpected = asked and (len(models) > 1 or any(family(model) != family(asked) for model in models))
     found = {
-        "models": models if asked and any(family(model) != family(asked) for model in models) else [],
+        "models": models if unexpected else [],
         "backends": sorted({row.backend for row in rows if row.backend}),
         "sent": list({str(row.sent): row.sent for row in rows if row.sent}.values()),
         "cut_prompts": sum(bool(row.prompt_cut) for row in rows),
@@ -44,8 +47,13 @@ def doubts(metrics: Metrics) -> Iterator[tuple[str, str]]:
             "Earlier probes",
             "the probes are of the first revision, which misses leaks and compares with no later one",
         )
+    if cut := metrics.lengths.cut_off_answers:
+        share = f"{cut:,} of {counted(metrics.questions, 'answer')}"
+        yield CUT_OFF, f"{share} reached the limit on tokens, and {'was' if cut == 1 else 'were'} scored as cut off"
     for who, served in metrics.served.items():
-        if served.models:
+        if len(served.models) > 1:
+            yield f"Another {who}", f"the {who} was not one model, but {' and '.join(served.models)}"
+        elif served.models:
             yield f"Another {who}", f"the {who} that answered was {', '.join(served.models)}, not the one asked for"
         if len(served.backends) > 1:
             yield "Several backends", f"the {who} ran on several backends ({', '.join(served.backends)})"
@@ -65,5 +73,8 @@ def adaptations(metrics: Metrics) -> Iterator[str]:
         for sent in served.sent:
             # The two names of the limit on tokens mean the same.
             fields = {name: value for name, value in sent.items() if not name.startswith("max_")}
-            if words := [f"no {name}" if value is None else f"{name}={value}" for name, value in fields.items()]:
+            if ignored := [name for name, value in fields.items() if value == IGNORED]:
+                yield f"the provider ignored the {who}'s {' and '.join(ignored)}"
+            changed = (item for item in fields.items() if item[0] not in ignored)
+            if words := [f"no {name}" if value is None else f"{name}={value}" for name, value in changed]:
                 yield f"the {who} was sent {' and '.join(words)}"

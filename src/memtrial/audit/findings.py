@@ -10,7 +10,7 @@ from typing import get_args
 from memtrial.analysis.lexical import contains_gold
 from memtrial.analysis.paired import compare_pair
 from memtrial.analysis.scored import Arm, NothingSharedError, Scored, align_questions, arm_of, judging_command
-from memtrial.analysis.served import doubts
+from memtrial.analysis.served import CUT_OFF, doubts
 from memtrial.io.console import counted, warn
 from memtrial.io.pins import UnavailableError
 from memtrial.protocols import benchmark_of
@@ -97,7 +97,8 @@ def words(row: Scored) -> int:
 def check_doubts(run: RunFolder) -> Iterator[Finding]:
     """Report other models, cut prompts, missing markers and empty retrievals."""
     for title, clause in doubts(run.metrics):
-        yield Finding(title, f"{clause[0].upper()}{clause[1:]}.", warning=True)
+        if title != CUT_OFF:  # which has a finding of its own, with examples
+            yield Finding(title, f"{clause[0].upper()}{clause[1:]}.", warning=True)
 
 
 def check_unanswered(arm: Arm) -> Iterator[Finding]:

@@ -51,7 +51,7 @@ def check_system(run: Run, stack: ExitStack) -> Iterator[Verdict]:
     if lacks := list(missing_models(run.system, setup, usages)):
         yield from (Verdict("has the models that it calls", lack) for lack in lacks)
         return
-    site = Site(contract.name, setup, usage, contract.secrets, routed=contract.routed, trying=True)
+    site = Site(contract.name, contract.routing(setup), usage, contract.secrets, routed=contract.routed, trying=True)
     yield from check(Subject(contract, stack.enter_context(site), stack))
 
 

@@ -54,7 +54,8 @@ def routed_to(router: str | None, variables: Mapping[str, str]) -> dict[str, str
     routed = {"OPENAI_API_KEY": variables.get("OPENAI_API_KEY") or "none"}
     if router:
         direct = ",".join(filter(None, [variables.get("no_proxy") or variables.get("NO_PROXY"), "127.0.0.1,localhost"]))
-        routed |= {"OPENAI_BASE_URL": router, "OPENAI_API_BASE": router, "no_proxy": direct, "NO_PROXY": direct}
+        addresses = ("OPENAI_BASE_URL", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE")
+        routed |= dict.fromkeys(addresses, router) | {"no_proxy": direct, "NO_PROXY": direct}
     return routed
 
 

@@ -180,15 +180,22 @@ class Buyer:
     def _used(self, call: Call, value: T, reply: Reply) -> Outcome[T]:
         if self._store:
             self._store.models.note(_source(call), reply)
-            if not call.endpoint.wire.generates:  # vectors are too large for the file that DVC carries
+            # Vectors are too large for the file that DVC carries, and whether a check is made differs by machine.
+            if not call.endpoint.wire.generates or (call.origin and call.origin.is_check):
                 self._store.forget(call.key)
-        self.watch(call, outcome := Outcome(OK, value, reply))
+        self.watch(call, outcome := Outcome(OK, value, reply, bought=not call.replayed))
         return outcome
 
 
 def _source(call: Call) -> Source:
     endpoint = call.endpoint
-    return Source(endpoint.provider.base_url, endpoint.route, endpoint.model, bool(call.fields.get("stream")))
+    return Source(
+        endpoint.provider.base_url,
+        endpoint.route,
+        endpoint.model,
+        bool(endpoint.relayed),
+        bool(call.fields.get("stream")),
+    )
 
 
 def _loaded(call: Call) -> str | None:

@@ -12,6 +12,7 @@ from memtrial.io.files import read_yaml
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.parts import Count, Options, build_options
 
+IGNORED = "ignored"  # recorded in place of the value of a field that was sent to no effect
 _FILE = "llm/models.yaml"
 _VERSION = re.compile(r"([a-z]+-v?)([12]?\d)(?:\.(\d+))?(?:[-+]|$)")  # not Azure's gpt-35-turbo
 _SNAPSHOT = re.compile(r"(-\d{4}-\d\d-\d\d|-\d{4}|-\d{8}|:latest|@main)$")

@@ -6,14 +6,13 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from memtrial.io.console import warn, warn_once
-from memtrial.llm.catalog import ModelFacts, model_facts
+from memtrial.llm.catalog import IGNORED, ModelFacts, model_facts
 from memtrial.llm.faults import REFUSAL
 from memtrial.llm.messages import BREAKPOINT, CACHE_OPTIONS, Body
 from memtrial.llm.provider import CHAT, Provider
 from memtrial.llm.wire import FORMATS
 
 EFFORT, FORMAT = "reasoning_effort", "response_format"
-IGNORED = "ignored"  # in place of the value of a field that was sent to no effect
 _FEW_TOKENS = 1024  # a limit that reasoning alone may use up
 _NAME, _DEVELOPER, _TOOLS, _SCHEMA = "messages[].name", "developer", "tools", "json_schema"
 _OTHER_SPELLING = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
@@ -118,7 +117,7 @@ def changes(asked: Body, sent: Body, ignored: Collection[str] = ()) -> Body | No
 
 
 def common_effort(model: str) -> str | None:
-    """Return the effort at which every product extracts with this model, so that their temperatures do not decide."""
+    """Return an effort that suits any request to this model, with tools too; None if it does not reason."""
     return {"optional": "none", "always": "medium", None: None}[model_facts(model).reasoning]
 
 

@@ -30,6 +30,7 @@ class Origin(NamedTuple):
 
     phase: Phase
     question: str | None = None  # its id; None for a call of a whole episode or batch
+    is_check: bool = False  # it tests the judge, and no result depends on its reply
 
 
 class Tool(NamedTuple):
@@ -200,6 +201,7 @@ class Outcome(Generic[T]):
     reply: Reply | None = None
     marker: str | None = None  # "missing" or "repeated", of an answer that should follow one marker
     own_tokens: dict[str, dict[str, int]] | None = None  # of the calls that a user's model made without `ask`
+    bought: bool = field(default=False, compare=False)  # by this command
 
     @property
     def served(self) -> dict[str, Any]:

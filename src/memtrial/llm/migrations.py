@@ -7,7 +7,10 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from memtrial.llm.faults import CallError
 from memtrial.llm.messages import Body, Reply
+from memtrial.llm.provider import CHAT
+from memtrial.llm.wire import FORMATS
 
 
 def _create(db: sqlite3.Connection) -> None:
@@ -63,6 +66,21 @@ def earlier_costs(replies: Callable[[str], Sequence[Reply]], key: str, output: s
     keys = (hashlib.sha256(text.encode()).hexdigest() for text in (key + output, key))
     stored: list[Any] = next((json.loads(reply.text) for each in keys for reply in replies(each)), [])
     return [cost if isinstance(cost, list) else [cost] for cost in stored]
+
+
+def was_cut_off(stored: Reply) -> bool:
+    """Return whether a system's call got a reply that stops short. The first releases passed those on.
+
+    The request was not kept, so only a reply that opens as JSON can be told to lack its end.
+    """
+    raw = relayed(json.loads(stored.text))
+    try:
+        reply = FORMATS[CHAT].read({"messages": []}, raw["response"], raw.get("events", ())).reply
+        if reply.text.lstrip().startswith("{"):
+            json.JSONDecoder(strict=False).raw_decode(reply.text.lstrip())
+    except (CallError, ValueError):
+        return True
+    return reply.finish_reason == "length"
 
 
 def relayed(stored: Body) -> Body:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from memtrial.io.console import warn
 from memtrial.llm.messages import Reply
 
 
@@ -10,6 +11,7 @@ class Source(NamedTuple):
     address: str
     route: str
     name: str
+    relayed: bool  # whether outside code asks
     streamed: bool  # some gateways name the model in another way then
 
 
@@ -30,12 +32,16 @@ class OneModel:
         model, since = self._current.get(source, (reply.model, 0))
         return reply.model in (model, None) or reply.row > since
 
-    def settle(self) -> list[str]:
-        """Refuse from now on the replies of each model that a later one has replaced, and say which those are."""
-        changes = []
+    def settle(self) -> list[Source]:
+        """Refuse from now on the replies of each model that a later one has replaced, and return where that was."""
+        replaced = []
         for source, rows in self._rows.items():
             *older, newest = sorted(rows, key=rows.__getitem__)
             if older and source not in self._current and all(rows[model][1] < rows[newest][0] for model in older):
                 self._current[source] = newest, rows[newest][0]
-                changes.append(f"{source.name} at {source.address} was {' and '.join(older)}, and is now {newest}")
-        return changes
+                replaced.append(source)
+                warn(
+                    f"{source.name} at {source.address} was {' and '.join(older)}, and is now {newest}. "
+                    "The older replies are asked for again, so that the run has one model."
+                )
+        return replaced

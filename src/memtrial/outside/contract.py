@@ -1,7 +1,7 @@
 """All that the runner knows of an outside system, however that was written."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +12,7 @@ from memtrial.io.dates import parse_date
 from memtrial.io.own_code import OwnCode
 from memtrial.io.paths import calls_forbidden
 from memtrial.records import History, Question
-from memtrial.workers.routed import Start, own_process
+from memtrial.workers.routed import Routing, Start, own_process
 
 Tokens = dict[str, dict[str, int]]  # calls, prompt_tokens and completion_tokens, by model
 _HISTORY = TypeAdapter(History)
@@ -41,6 +41,7 @@ class Contract:
 
     routed: bool = True
     models: Mapping[str, str] = field(default_factory=dict)  # that it is known to call, by route
+    effort: str | None = None  # at which every model that it calls reasons
     tokens: Callable[[Sequence[str]], Tokens] | None = None  # of these texts, if its calls would not show them
     spends_elsewhere: bool = False  # or may, so that MEMTRIAL_NO_CALLS=1 cannot let it run
 
@@ -56,6 +57,9 @@ class Contract:
     def require_allowed(self) -> None:
         if self.spends_elsewhere and calls_forbidden():
             raise IncompleteError("The system has to run, and MEMTRIAL_NO_CALLS=1 forbids it. Use `dvc repro`.")
+
+    def routing(self, of_run: Routing) -> Routing:
+        return replace(of_run, effort=self.effort)
 
     def question(self, question: Question) -> tuple[str, datetime | None]:
         """Return all that it is shown of a question."""

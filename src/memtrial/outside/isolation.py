@@ -48,7 +48,9 @@ def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage) ->
     """Try two workers on a fact each. Raises WorkerError. Its replies are cached, and DVC carries none of them."""
     with ExitStack() as stack:
         apart = replace(routing, store=stack.enter_context(closing(ReplyStore())))
-        site = stack.enter_context(Site(contract.name, apart, usage, contract.secrets, routed=contract.routed))
+        site = stack.enter_context(
+            Site(contract.name, contract.routing(apart), usage, contract.secrets, routed=contract.routed)
+        )
         with ThreadPoolExecutor(2) as threads:  # since each may take seconds to start
             pair = list(threads.map(lambda _: stack.enter_context(closing(Instance(contract, site))), range(2)))
         return _share_a_store(*pair)

@@ -72,6 +72,7 @@ class Outputs:
         self.recalled: dict[str, Recalled] = {}
         self.costs, self.attempt = Costs(), setup.reuse.attempt
         self._taken: dict[str, Output] = {}  # by question, without their items
+        self._damaged: dict[str, bool] = {}  # by the key of an ingestion
         self._lock = threading.Lock()
         fingerprint = Reply(setup.reuse.fingerprint)
         self._trusts_carried = setup.reuse.carried and self._store.carried(_FINGERPRINT) == fingerprint
@@ -183,11 +184,20 @@ class Outputs:
                 if reply == carried and (self._trusts_carried or reuse.any):
                     return reply
                 ours = made == _Made(reuse.attempt, sha256_of_text(reply.text))
-                return reply if ours or (reuse.any and made != _SUPERSEDED) else None
+                reusable = reuse.any and made != _SUPERSEDED and (made or not self._rests_on_damage(reply))
+                return reply if ours or reusable else None
 
             if (found := self._store.find(full_key, allowed, loaded, model, newest=True)) and found.reply:
                 return full_key, found.reply
         return None
+
+    def _rests_on_damage(self, output: Reply) -> bool:
+        """Return whether an earlier release's output followed an ingestion that lost an extraction."""
+        key, get = Output.read(output).ingestion, self._store.cache.get
+        if key and key not in self._damaged:
+            chats = (chat for ingestion in get(key) for chat in Output.read(ingestion).chats or ())
+            self._damaged[key] = any(migrations.was_cut_off(reply) for chat in chats for reply in get(chat)[:1])
+        return bool(key and self._damaged[key])
 
     def _adopt(self, earlier: Sequence[str], key: str) -> tuple[str, Reply] | None:
         """Copy an output to today's key from one that an earlier release gave it."""

@@ -32,7 +32,7 @@ class RunningOutside(RunningSystem):
     def __init__(self, contract: Contract, setup: Setup) -> None:
         super().__init__()
         self._contract, self._setup, self._outputs = contract, setup, Outputs(contract, setup)
-        self._site = Site(contract.name, setup, self.usage, contract.secrets, routed=contract.routed)
+        self._site = Site(contract.name, contract.routing(setup), self.usage, contract.secrets, routed=contract.routed)
         self._lock, self._ending = threading.Lock(), threading.Event()
         self._episode_locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._workers: list[EpisodeWorker] = []

@@ -14,7 +14,8 @@ from memtrial.llm.store import ReplyStore
 from memtrial.pipeline.answer import answer_one
 from memtrial.pipeline.contexts import Asked, Context, questions_in_context
 from memtrial.pipeline.jobs import ReplyFiles, Resources, no_llm, run_to_end
-from memtrial.pipeline.judge import judge_jobs
+from memtrial.pipeline.judge import batches
+from memtrial.pipeline.verdicts import judge_batch
 from memtrial.records import OK
 from memtrial.systems.base import Reuse
 
@@ -39,7 +40,7 @@ def unknowns(cost: Estimate) -> list[str]:
         *agent,
         *(f"The price of {model}. Give .price.input and .price.output." for model in sorted(cost.unpriced)),
         "How long replies are. Low takes one token, and high three times what is typical of the prompt and model.",
-        "Whether the provider's prefix cache serves each shared context. Low takes all, and high none.",
+        "Whether the provider's prefix cache serves each shared context. Only high supposes that it never does.",
         "The answers that the judge will read, which are taken to be short.",
         "Exact token counts (four characters each here), and calls that depend on a reply, such as second attempts.",
     ]
@@ -61,8 +62,9 @@ async def _rehearse(run: Run, files: ReplyFiles, total: Estimate) -> None:
                 asked = replace(asked, context=Outcome(OK, sha256_of_text(asked.question.id)))
             answers.append(await answer_one(resources.run, dry(run.answer_endpoint, store), asked))
         if endpoint := run.judge_endpoint:
-            for job in judge_jobs(resources.run, answers, dry(endpoint, resources.judge_store)):
-                await job.work
+            ask = dry(endpoint, resources.judge_store)
+            for batch, repeat in batches(resources.run, answers):
+                await judge_batch(resources.run, batch, repeat, ask)
 
 
 def _with_stand_in(run: Run, asked: Asked) -> Asked:

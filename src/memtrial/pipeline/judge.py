@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from memtrial.config.run import Run
 from memtrial.errors import IncompleteError
-from memtrial.judges.custom import checked_score
-from memtrial.judges.rules import outcome_by_rule
-from memtrial.llm.messages import ALL_PIECES, Ask, Origin, sharing
 from memtrial.llm.money import Usage
-from memtrial.pipeline.jobs import Job, Resources, ask_of, no_llm, run_jobs, run_to_end
+from memtrial.pipeline.jobs import Job, Resources, no_llm, run_jobs, run_to_end
+from memtrial.pipeline.judge_check import JudgeCheck
 from memtrial.progress import Progress
 from memtrial.records import OK, Answer, Score
 from memtrial.results.run_folder import SCORES, RunFolder
@@ -26,34 +25,26 @@ def judge(run: Run, folder: RunFolder, resources: Resources) -> Usage:
 
 
 def score_answers(run: Run, answers: Sequence[Answer], resources: Resources) -> tuple[list[Score], Usage]:
-    engine = resources.judge_engine
-    with Progress(
-        "Judging", len(answers) * run.judge.verdicts_per_answer, engine.usage if engine else None
-    ) as progress:
-        scores = run_jobs(judge_jobs(resources.run, answers, ask_of(engine)), resources, progress)
+    engine, check = resources.judge_engine, JudgeCheck(run, resources)
+
+    for _ in range(2):  # again, if the judge's name has come to mean another model
+        with Progress(
+            "Judging", len(answers) * run.judge.verdicts_per_answer, engine.usage if engine else None
+        ) as progress:
+            scores = run_jobs(
+                (Job(check.judging(*each)) for each in batches(resources.run, answers)), resources, progress
+            )
+            scores = check.accepted(scores)
+        if not resources.judge_store.models.settle():
+            break
     position = {answer.id: index for index, answer in enumerate(answers)}
     scores.sort(key=lambda score: (position[score.id], score.repeat))
     return scores, engine.usage if engine else Usage(seconds=progress.seconds)
 
 
-def judge_jobs(run: Run, answers: Sequence[Answer], ask: Ask) -> Iterator[Job[Score]]:
-    for batch in run.judge.batches(answers):
-        for repeat in range(run.judge.verdicts_per_answer):
-            yield Job(judge_batch(run, batch, repeat, ask))
-
-
-async def judge_batch(run: Run, batch: Sequence[Answer], repeat: int, ask: Ask) -> list[Score]:
-    origin = Origin("judge", batch[0].id if len(batch) == 1 else None)
-    ask = sharing(ask, ALL_PIECES if run.judge.verdicts_per_answer > 1 else 0, origin)
-    settled = [outcome_by_rule(answer) for answer in batch]
-    unsettled = [answer for answer, outcome in zip(batch, settled, strict=True) if outcome is None]
-    given = iter(await run.judge.score_batch(unsettled, repeat, ask))
-    outcomes = [outcome or next(given) for outcome in settled]
-    scores = []
-    for answer, outcome in zip(batch, outcomes, strict=True):
-        value = checked_score(outcome.value, f"judge={run.judge.name}", answer) if outcome.status == OK else None
-        scores.append(Score(answer.id, repeat, value, outcome.status, **outcome.served))
-    return scores
+def batches(run: Run, answers: Sequence[Answer]) -> Iterator[tuple[Sequence[Answer], int]]:
+    """Yield each batch, once for each repeat."""
+    return product(run.judge.batches(answers), range(run.judge.verdicts_per_answer))
 
 
 async def _with_extra_metrics(resources: Resources, answers: Sequence[Answer], scores: list[Score]) -> list[Score]:

@@ -13,6 +13,7 @@ from memtrial.io.files import read_text, write_text, yaml_text
 from memtrial.io.sums import SUMS
 from memtrial.llm.money import Budget, Usage, bill
 from memtrial.pipeline.aggregate import aggregate
+from memtrial.pipeline.answer import REPLACED
 from memtrial.pipeline.execute import JUDGE_CHECK, Stage, run_stages
 from memtrial.pipeline.jobs import ReplyFiles
 from memtrial.pipeline.preflight import announce, check_spending, preflight
@@ -34,6 +35,7 @@ from memtrial.project.files import (
     read_slices,
 )
 from memtrial.project.fingerprints import Fingerprints, notice_changes, own_code, write_notes
+from memtrial.project.old_defaults import require_same_models
 from memtrial.project.params import Kind, Params
 from memtrial.records import OK
 from memtrial.results.run_folder import ANSWERS, USAGE, RunFolder, is_run_folder, warn_if_removed
@@ -51,12 +53,13 @@ def data() -> None:
     # In a study made before there were sweeps, no other stage runs when one is added.
     if params.sweeps and PIPELINE.is_file() and "memtrial stage sweep" not in read_text(PIPELINE):
         warn(_how_to_add_sweeps())
+    require_same_models(params)  # here too, since a sweep does not wait for `compose`
     notice_changes(params)
 
 
 def compose() -> None:
     """Write each run's settings, with one slice per stage, so that DVC reruns a stage only if its slice changes."""
-    params = Params()
+    require_same_models(params := Params())
     entries: dict[str, Fingerprints] = {}
     # Those that judge another run's answers come last, so that the others are checked before anything is spent.
     for waiting in (False, True):
@@ -236,7 +239,7 @@ def _composed_run(name: str) -> Run:
 def _just_spent_on_answers(folder: RunFolder) -> float:
     """Return what the answer stage spent. A run's budget covers both stages, though DVC starts two processes."""
     usage = {} if "judge" in folder.usage else folder.usage
-    spenders = [usage.get(section, {}) for section in ("answer", _DATASET_CODE, JUDGE_CHECK, "judge_probe")]
+    spenders = [usage.get(section, {}) for section in ("answer", _DATASET_CODE, JUDGE_CHECK, REPLACED)]
     spenders.append(usage.get("system", {}).get("spent", {}))
     return float(sum(spent.get(name) or 0 for spent in spenders for name in ("dollars_spent", "dollars_unconfirmed")))
 

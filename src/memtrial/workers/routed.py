@@ -45,6 +45,7 @@ class Routing:
     budget: Budget
     store: ReplyStore
     chosen: Mapping[str, ChatOptions] = field(default_factory=dict)  # the run's model, if the system answers with it
+    effort: str | None = None  # at which every model reasons, whatever a request says
     buys: bool = True  # False lets calls replay, and no more
 
 
@@ -100,6 +101,7 @@ class Site(ExitStack):
             if not self._router:
                 to = self.routing
                 terms: dict[str, Any] = {"concurrency": to.concurrency, "trial": to.trial, "chosen": to.chosen}
+                terms["effort"] = to.effort
                 router = RunRouter(to.provider, None if self._trying else to.store, to.budget, self.usage, **terms)
                 self._router = self.enter_context(router)
         return self._router.add_worker(keep_requests=self._trying)
