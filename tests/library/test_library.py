@@ -6,7 +6,9 @@ import os
 import re
 import sqlite3
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from stand_in import error
@@ -99,12 +101,19 @@ def test_a_hang_is_a_status_and_only_an_unfinished_call_is_resumed(bench, kind, 
     assert len(list(Path("results/memory").glob("*.json"))) == 3
 
 
-def test_an_agent_with_another_setting_does_not_inherit_answers(bench, monkeypatch):
+@dataclass(slots=True)
+class Search:
+    top_k: int
+
+
+@pytest.mark.parametrize("setting", [int, lambda k: [SimpleNamespace(search=Search(k))]], ids=["plain", "deep"])
+@pytest.mark.parametrize(("top_k", "ingests"), [(1, 1), (2, 2)])
+def test_only_an_agent_with_the_same_settings_inherits_answers(bench, monkeypatch, setting, top_k, ingests):
     with monkeypatch.context() as outage:
         outage.setattr(Echo, "stuck_on", "Sea?")
-        bench.evaluate_agent(Echo(), "mine")
-    bench.evaluate_agent(changed := Echo(setting=1), "mine")
-    assert len(changed.ingested) == 2
+        bench.evaluate_agent(Echo(setting=setting(1)), "mine")
+    bench.evaluate_agent(second := Echo(setting=setting(top_k)), "mine")
+    assert len(second.ingested) == ingests
 
 
 def test_bad_usage_raises_before_the_agent_runs(bench):

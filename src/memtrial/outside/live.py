@@ -1,9 +1,13 @@
 """An agent that a program has already made, and hands to the library."""
 
 import inspect
+import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain, islice
+from logging import Logger
 from pathlib import PurePath
 from typing import Any
 
@@ -16,6 +20,8 @@ from memtrial.outside.guests import PlainGuest, methods_of
 from memtrial.outside.plain import choose_method, features_of, shown_to
 from memtrial.outside.system import Outside
 from memtrial.workers.in_process import in_process
+
+_MOST_VALUES = 1_000_000
 
 
 class LiveObject(Outside):
@@ -53,8 +59,9 @@ class LiveObject(Outside):
         }
 
     def visible_settings(self) -> str:
-        """A hash of its attributes that are plain values, or mappings of them."""
-        return sha256_of_text(repr(_plain_values(getattr(self.agent, "__dict__", {}), depth=2)))
+        """A hash of all that its attributes hold, at any depth. One that holds too much is like no other."""
+        values = list(islice(_values_in(self.agent), _MOST_VALUES))
+        return sha256_of_text(repr(values)) if len(values) < _MOST_VALUES else uuid.uuid4().hex
 
     def check(self) -> None:
         for option in ("workers", "concurrency"):
@@ -66,10 +73,24 @@ class LiveObject(Outside):
         return choose_method(type(self.agent).__name__, methods_of(self.agent))
 
 
-def _plain_values(values: dict[Any, Any], depth: int) -> list[Any]:
-    plain_ones = [pair for pair in values.items() if isinstance(pair[1], str | int | float | PurePath | None)]
-    nested = [_plain_values(value, depth - 1) for value in values.values() if isinstance(value, dict) and depth > 1]
-    return plain_ones + nested
+def _values_in(root: object) -> Iterator[object]:
+    """Yield each plain value that can be reached from an object, and the name of each class and function."""
+    waiting, seen = [root], {}
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, str | bytes | int | float | PurePath | None):
+            yield value
+        elif inspect.ismodule(value) or inspect.isclass(value) or inspect.isroutine(value) or isinstance(value, Logger):
+            yield getattr(value, "__qualname__", None)  # what lies behind these is the whole program
+        elif id(value) not in seen:
+            seen[id(value)] = value
+            yield type(value).__qualname__
+            if isinstance(value, dict):
+                waiting += chain(*value.items())
+            elif isinstance(value, list | tuple | set | frozenset):
+                waiting += value
+            with suppress(TypeError):  # its attributes, from its __dict__ or its slots
+                waiting.append(object.__getstate__(value))
 
 
 def _sources(kind: type) -> Iterator[str]:
