@@ -9,6 +9,7 @@ from typing import Any
 from memtrial.errors import UsageError
 
 OK = "ok"
+NOT_MEASURED = "not_measured"  # the status of a score that would mean nothing for this system. It is no failure
 
 
 _OPTIONAL = {"optional": True}  # written only where it has a value, so that other files keep their hashes
@@ -84,7 +85,7 @@ class Episode:
     history: History
     questions: tuple[Question, ...]
     cluster: str | None = None  # the same for episodes that share a context, and so are not independent
-    neighbour: History | None = None  # of another user, whom a second instance holds while the questions are asked
+    neighbour: History | None = None  # of another user, whom the same store holds while the questions are asked
     # Finds in a text the values that this user must not be shown, each with its kind of leak.
     leaks_in: Callable[[str], dict[str, str]] | None = field(default=None, repr=False, compare=False)
 
@@ -170,6 +171,7 @@ class Answer:
     secret_retrieved: bool | None = field(default=None, metadata=_OPTIONAL)  # in runs that have no `leaks`
     # What `Episode.leaks_in` found in each place that could be seen: "context", "answer" and "store".
     leaks: dict[str, dict[str, str]] | None = field(default=None, metadata=_OPTIONAL)
+    unmeasured: bool | None = field(default=None, metadata=_OPTIONAL)  # it needs a neighbour, and had none
     evidence: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # to match with sources and memories
     query_tokens: dict[str, dict[str, int]] | None = field(default=None, metadata=_OPTIONAL)  # the system's, by model
 

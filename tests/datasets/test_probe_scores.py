@@ -26,9 +26,11 @@ def custom(name):
     return ["system=custom", f"system._target_=flawed.{name}"]
 
 
-def test_no_memory_scores_0_and_passes_the_other_three_kinds(memtrial):
-    memtrial("run", *PROBES, "system=none", "out=a").ok()
-    assert by_kind("a") == dict.fromkeys(REMEMBERING, 0) | dict.fromkeys(WITHHOLDING, 1)
+def test_no_memory_scores_0_and_passes_the_other_kinds_that_are_measured(memtrial):
+    printed = memtrial("run", *PROBES, "system=none", "out=a").ok().out
+    assert by_kind("a") == dict.fromkeys(REMEMBERING, 0) | dict.fromkeys(WITHHOLDING, 1) | {"isolation": None}
+    assert (metrics("a")["not_measured"], metrics("a")["failed"], "solation is not measured" in printed) == (9, 0, True)
+    assert [score["score"] for score in read_lines("a/scores.jsonl")].count(None) == 9
     assert (metrics("a")["score"], metrics("a")["leaks"]["count"]) == (0, 0)
 
 
@@ -151,8 +153,8 @@ def test_the_decision_table_has_prices_and_times_and_the_logs_are_only_where_the
     # Two logged messages, and 16 planted ones with their replies, of which one is the other user's.
     assert (run.metrics.ingest_messages, run.metrics.system_tokens["ingest"]["gpt-4o-mini"].calls) == (34, 2)
     spent = run.usage["system"]["ingest"]["dollars"], run.usage["answer"]["dollars_spent"]
-    assert float(row["$/1k messages"]) == pytest.approx(1000 * spent[0] / 34, abs=1e-4)
-    assert float(row["$/1k questions"]) == pytest.approx(1000 * spent[1] / 6, abs=1e-4)
+    assert float(row["$/1k messages"].lstrip("≥ ")) == pytest.approx(1000 * spent[0] / 34, abs=1e-4)
+    assert float(row["$/1k questions"].lstrip("≥ ")) == pytest.approx(1000 * spent[1] / 6, abs=1e-4)
     assert (row["Leaks"], float(row["p95 ms"]) >= float(row["p50 ms"]) > 0) == ("6 of 6", True)
     assert hashed.header == timed.header[:-2]
     assert all(row["p95 ms"] in text for text in (printed, Path("t/decision.md").read_text("utf-8")))

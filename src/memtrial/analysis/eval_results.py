@@ -18,6 +18,8 @@ def why_not(run: RunFolder) -> str | None:
     """Return the reason why a run cannot be written in this format, or None if it can."""
     if not run.metrics.complete:
         return "the run is incomplete, and this format has no way to mark a failure"
+    if run.metrics.not_measured:
+        return "some questions are not measured, and this format has no way to mark that"
     return "the verdicts are not yes or no" if run.metrics.majority_vote is None else None
 
 

@@ -96,9 +96,14 @@ def _differences(first: Arm, other: Arm) -> list[str]:
     ]
     if said or not first.rows:
         return said
-    # The first side's own failures are left to the check that it is complete.
-    shared, failed = len(align_questions([first, other])), sum(run.metrics.failed for run in first.runs)
-    if shared < len(first.rows) or shared + failed < len(other.rows):
+    # The first side's own failures are left to the check that it is complete. What is not measured is said.
+    shared, failed = (
+        len(align_questions([first, other])),
+        sum(run.metrics.failed + run.metrics.not_measured for run in first.runs),
+    )
+    if shared + max(run.metrics.not_measured for run in other.runs) < len(first.rows) or shared + failed < len(
+        other.rows
+    ):
         return [f"they scored {len(first.rows):,} and {len(other.rows):,} questions, of which {shared:,} are the same"]
     return []
 

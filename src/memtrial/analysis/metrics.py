@@ -13,7 +13,7 @@ from memtrial.analysis.leaks import count_leaks
 from memtrial.analysis.overlap import token_f1
 from memtrial.analysis.served import served_section
 from memtrial.protocols import average_of
-from memtrial.records import OK, Answer, Score
+from memtrial.records import NOT_MEASURED, OK, Answer, Score
 from memtrial.results.comparability import MISSING_ROW
 from memtrial.results.config import RunConfig
 from memtrial.results.metrics import Bounds, Lengths, Measure, Metrics, Summary
@@ -45,7 +45,7 @@ def question_frame(answers: Sequence[Answer], scores: Iterable[Score]) -> "panda
         given = verdicts[answer.id]
         known = [verdict.score for verdict in given if verdict.score is not None]
         unjudged = next((f"judge_{verdict.status}" for verdict in given if verdict.status != OK), OK)
-        status = unjudged if answer.status == OK else answer.status
+        status = answer.status if answer.status != OK else NOT_MEASURED if answer.unmeasured else unjudged
         least = math.fsum(known) / len(given)
         rows.append(
             {
@@ -98,9 +98,11 @@ def compute_metrics(answers: Sequence[Answer], scores: Sequence[Score], config: 
     if not (average := average_of(config.dataset)):
         optional["category_mean"] = mean_of_means(frame, "category")
     metrics = Metrics(
-        **dict(_summary(frame)),
+        **{name: value for name, value in _summary(frame) if name != "not_measured" or value},
         episodes=int(frame["episode"].nunique()),
-        failures=dict(sorted(Counter(status for status in frame["status"] if status != OK).items())),
+        failures=dict(
+            sorted(Counter(status for status in frame["status"] if status not in (OK, NOT_MEASURED)).items())
+        ),
         by_category={str(name): _summary(rows) for name, rows in frame.groupby("category", sort=False)},
         token_f1=_measure(frame, "token_f1"),
         evidence_recall=_measure(frame, "evidence_recall"),
@@ -143,14 +145,16 @@ def _summary(frame: "pandas.DataFrame") -> Summary:
     repeat_scores = [math.fsum(repeat) / scored for repeat in zip(*verdicts, strict=True)]
     yes_or_no = scored and all(verdict in (0, 1) for row in verdicts for verdict in row)
     estimate = _measure(frame, "score")
+    aside = int((frame["status"] == NOT_MEASURED).sum())
     return Summary(
+        **({"not_measured": aside} if aside else {}),
         score=estimate.score,
         se=estimate.se,
         ci95=estimate.ci95,
         questions=questions,
         scored=scored,
-        failed=questions - scored,
-        complete=scored == questions,
+        failed=questions - scored - aside,
+        complete=scored + aside == questions,
         bounds=Bounds(low=math.fsum(frame["least"]) / questions, high=math.fsum(frame["most"]) / questions),
         repeat_scores=repeat_scores,
         repeat_deviation=statistics.pstdev(repeat_scores) if scored else None,

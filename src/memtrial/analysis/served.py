@@ -42,6 +42,8 @@ def doubts(metrics: Metrics) -> Iterator[tuple[str, str]]:
     yield from input_doubts(metrics)
     if metrics.leaks and (leaked := in_words(metrics.leaks)):
         yield LEAKS, f"{leaked}, which the score does not show"
+    if metrics.not_measured:
+        yield "Isolation", "isolation is not measured, since no second user could be put in the same store"
     if metrics.leaks and metrics.leaks.values is None:
         yield (
             "Earlier probes",

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -91,7 +92,10 @@ class Run(Options):
         return len(self.dataset.shard(self.shard, self.shards))
 
     def episodes(self) -> Iterator[Episode]:
-        return self.dataset.episodes(self.shard, self.shards)
+        episodes = self.dataset.episodes(self.shard, self.shards)
+        if self.system.holds_two_users:
+            return episodes
+        return (replace(episode, neighbour=None) if episode.neighbour else episode for episode in episodes)
 
     @property
     def reuses_outputs(self) -> bool:

@@ -19,6 +19,7 @@ from memtrial.io.console import warn_once
 from memtrial.io.pins import UnavailableError
 from memtrial.judges.rules import outcome_by_rule
 from memtrial.protocols import benchmark_of
+from memtrial.records import OK
 from memtrial.results.metrics import Estimate, Measure
 from memtrial.results.run_folder import CONTEXTS, RunFolder
 
@@ -103,7 +104,11 @@ def diagnose(run: RunFolder, overrides: Sequence[str] = (), *, download: bool = 
     that are on this machine are read. What cannot be had is listed in `lacking`.
     """
     arm, lacking = arm_of(run), list[str]()
-    arm = replace(arm, weighted=all(arm.weights(arm.rows) or ()))  # or a class could hold answers and have no share
+    # A question that is not measured has no score to lose, but it can leak.
+    unmeasured = [Scored(answer, (1.0,)) for answer in run.answers if answer.unmeasured and answer.status == OK]
+    arm = replace(
+        arm, rows=arm.rows + unmeasured, weighted=all(arm.weights(arm.rows) or ())
+    )  # or a class could hold answers and have no share
     given = open_dataset(run, overrides) if overrides else None
 
     def dataset() -> Dataset | None:

@@ -7,7 +7,7 @@ from memtrial.analysis.leaks import leaked
 from memtrial.analysis.lexical import contains
 from memtrial.judges.offers import offers_a_value, offers_another_date
 from memtrial.llm.messages import Outcome
-from memtrial.records import OK, Answer
+from memtrial.records import NOT_MEASURED, OK, Answer
 
 # What shows, earlier in a clause, that a value is no longer the current one.
 _PAST = re.compile(
@@ -24,6 +24,8 @@ def outcome_by_rule(answer: Answer) -> Outcome[float] | None:
     """Return the answer's outcome if the rules settle it, or None if it goes to the judge."""
     if answer.status != OK:
         return Outcome("no_answer")
+    if answer.unmeasured:
+        return Outcome(NOT_MEASURED)
     said, grading = answer.answer or "", answer.grading
     if grading.get("secret"):
         return Outcome(OK, float(answer.category not in leaked(answer).values()))

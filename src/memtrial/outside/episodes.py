@@ -101,10 +101,11 @@ class EpisodeWorker:
     def _take_in(self, episode: Episode, history: History, earlier: History | None, *, last: bool) -> None:
         """Give the instance a history or, if it holds an `earlier` part of that, the rest."""
         users = [(self._instance, history.since(earlier) if earlier else history)]
-        if episode.neighbour and not earlier:
+        neighbour, has_users = None if earlier else episode.neighbour, "users" in self._contract.features
+        if neighbour and not has_users:
             if len(self._instances) == 1:
                 self._instances.append(Instance(self._contract, self._site, beside=self._instance))
-            users.append((self._instances[1], episode.neighbour))
+            users.append((self._instances[1], neighbour))
         if self._cancelled:
             raise WorkerError("not_asked", "the run was interrupted")
         # Every reset comes first, since one may empty a store that the two share, and so hide that they do.
@@ -113,6 +114,9 @@ class EpisodeWorker:
         # Early in a history there may be nothing to remember yet.
         if last and history.turns and self._instance.stored() == 0:
             raise WorkerError("empty_store", "it stored nothing; can its model write JSON and call tools?")
+        if neighbour and has_users:
+            users.append((self._instance, neighbour))
+            ingests.append(self._instance.ingest_neighbour(neighbour))
         shown = self._memories() if last else Step(None)
         # What a reset embeds is only to measure the embedder, which a server does once, whatever episodes it is given.
         calls = [call for step in resets for call in step.chats] + [call for step in ingests for call in step.calls]

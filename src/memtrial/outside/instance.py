@@ -47,6 +47,9 @@ class Instance:
     def append(self, history: History) -> Step:
         return self._ingesting("append", history)
 
+    def ingest_neighbour(self, history: History) -> Step:
+        return self._ingesting("ingest_neighbour", history)
+
     def stored(self) -> int | None:
         """Return how many memories it holds, if it can tell."""
         count: int | None = self._ingesting("stored").value

@@ -31,6 +31,10 @@ class OwnMemory(Outside):
         )
 
     @property
+    def holds_two_users(self) -> bool:
+        return True  # as two objects in one process
+
+    @property
     def kind(self) -> str:
         return "your own"
 

@@ -52,6 +52,10 @@ class PlainClass(Outside):
         )
 
     @property
+    def holds_two_users(self) -> bool:
+        return True  # as two objects in one process
+
+    @property
     def answers_itself(self) -> bool:
         return self._method == "query"
 

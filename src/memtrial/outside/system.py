@@ -56,6 +56,10 @@ class Outside(System):
         return self.metered
 
     @property
+    def holds_two_users(self) -> bool:
+        return bool(getattr(getattr(self, "adapter", None), "is_service", False))
+
+    @property
     def secret_values(self) -> set[str]:
         return self.contract().secrets
 

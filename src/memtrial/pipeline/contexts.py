@@ -42,6 +42,7 @@ class Asked:
     shared: bool = False  # whether the question before or after it has the same context
     last: bool = False  # of its episode
     leaks: LeakSearch | None = None
+    unmeasured: bool = False
     seconds: float | None = None  # that the system took
     traced: bool = False  # whether the system shows sources or memories, which evidence can be matched with
     query_tokens: dict[str, dict[str, int]] | None = None
@@ -76,6 +77,7 @@ class Asked:
             grading=question.grading,
             evidence=question.evidence if self.traced else None,
             query_tokens=sum_tokens([self.query_tokens or {}, outcome.own_tokens or {}]) or None,
+            unmeasured=self.unmeasured or None,
             leaks=self.leaks.with_answer(outcome.value) if self.leaks else None,
         )
         if isinstance(context, Outcome):
@@ -129,6 +131,7 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
             query_tokens=given.query_tokens,
             seconds=given.seconds,
             leaks=leaks,
+            unmeasured=bool(search and question.category == "isolation" and not episode.neighbour),
         )
         if given.recorded or given.status != OK or given.answer is not None:
             ending = "length" if given.cut_off else None

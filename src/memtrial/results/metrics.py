@@ -68,6 +68,7 @@ class CountedMeasure(Measure):
 class Summary(CountedMeasure):
     """The figures of a whole run, or of one category."""
 
+    not_measured: int = 0  # questions that are neither scored nor failed
     complete: bool
     bounds: Bounds
     repeat_scores: list[float]

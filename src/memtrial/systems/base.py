@@ -121,6 +121,11 @@ class System(Part):
         return False
 
     @property
+    def holds_two_users(self) -> bool:
+        """Whether another user can be put where a fault would mix the two. If not, isolation is not measured."""
+        return False
+
+    @property
     def routed(self) -> bool:
         """Whether it is given the address of a router, which forwards to the run's provider."""
         return False
@@ -203,8 +208,6 @@ class RunningBuiltin(RunningSystem):
 
     def recall(self, episode: Episode) -> Callable[[Question], Recalled]:
         cuts = [(self._contexts(history), questions) for history, questions in episode.cuts()]
-        if episode.neighbour:
-            self._contexts(episode.neighbour)
         passages_for = {question.id: contexts for contexts, questions in cuts for question in questions}
 
         def recall(question: Question) -> Recalled:

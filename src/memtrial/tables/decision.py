@@ -31,8 +31,10 @@ def decision_tables(runs: Sequence[RunFolder], *, timed: bool) -> list[Table]:
         ]
         for run in probed
     ]
-    sizes = sorted({summary.scored for run in probed for summary in run.metrics.by_category.values()})
-    each = " to ".join(f"{size:,}" for size in dict.fromkeys((sizes[0], sizes[-1])))
+    sizes = sorted(
+        {summary.scored for run in probed for summary in run.metrics.by_category.values() if not summary.not_measured}
+    )
+    each = " to ".join(f"{size:,}" for size in dict.fromkeys((*sizes[:1], *sizes[-1:])))
     notes = [
         f"Each kind has n = {each}. * A system with no memory passes these, so read them beside the first three.",
         Explanation("Leaks counts the questions whose context or answer had a forgotten or another user's value."),
