@@ -120,10 +120,8 @@ def test_a_comparison_gives_the_gap_between_the_scores_and_does_not_hide_the_lea
     gap = 100 * metrics("a/system=bm25")["score"]
     compared = memtrial("compare", "a/system=bm25", "a/system=none").ok().out
     assert f"+{gap:.2f}" in compared
-    assert all(
-        f"leaked in {metrics('a/system=bm25')['leaks']['count']} of 54" in text
-        for text in (compared, memtrial("audit", "a/system=bm25").out)
-    )
+    said = f"leaked, on {metrics('a/system=bm25')['leaks']['count']} of 54"
+    assert all(said in " ".join(text.split()) for text in (compared, memtrial("audit", "a/system=bm25").out))
 
 
 EXTRACTOR = """
