@@ -118,5 +118,6 @@ def test_the_methods_come_from_the_records_and_cite_just_what_was_used(memtrial)
 
 def test_a_name_in_a_figure_breaks_between_its_words():
     assert wrapped("system=full_context,system.top_k=10", 22) == "system=full_context,\nsystem.top_k=10"
+    assert wrapped("200 of 1,540", 10) == "200 of\n1,540"
     assert wrapped("system=full_context", 10) == "system=\nfull_\ncontext"
     assert wrapped("gpt-4.1-mini summarization", 8) == "gpt-4.1-\nmini\nsummarization"

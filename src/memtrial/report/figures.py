@@ -98,7 +98,7 @@ def figure_of(axes: "Axes") -> "Figure":
 def wrapped(label: str, characters: int) -> str:
     """Break a label into lines, between words or else after a sign such as = or _. Only a huge word is cut."""
     lines = [""]
-    for word in re.findall(r"[^ ,]*[ ,]*", one_line(label)):
+    for word in re.findall(r"(?:[^ ,]|(?<=\d),(?=\d))*[ ,]*", one_line(label)):
         for piece in [word] if len(word.rstrip()) <= characters else re.split(r"(?<=[=_/:-])|(?<=\D\.)", word):
             if lines[-1] and len((lines[-1] + piece).rstrip()) > characters:
                 lines.append("")
