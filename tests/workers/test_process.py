@@ -79,3 +79,12 @@ def test_an_environment_that_cannot_be_had_is_refused_with_its_setting(memtrial)
     memtrial("systems", "install", "mine").refused("requirements: conf/environment/mine.in")
     write_agent("def __init__(self, python): pass\ndef query(self, question): pass")
     memtrial(*RUN, f"system.python={sys.executable}").refused("system.python is memtrial's own option")
+
+
+def test_a_class_whose_methods_change_while_its_source_does_not_is_never_run_as_it_was(memtrial):
+    write_agent("def retrieve(self, question): return ['Bo']\nif os.environ.get('MORE'): query = lambda *_: 'Ada'")
+    memtrial(*RUN).ok()
+    os.environ["MORE"] = "1"
+    memtrial(*RUN).refused("Run the command again")
+    memtrial(*RUN).ok()
+    assert answers() == ["Ada"]

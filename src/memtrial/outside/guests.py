@@ -10,9 +10,11 @@ import sys
 from collections.abc import Callable, Iterator, ValuesView
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from memtrial.adapters.memories import text_of
+from memtrial.errors import UsageError
 from memtrial.records import History, Passage
 from memtrial.workers.host import load
 
@@ -109,7 +111,11 @@ class AdapterGuest:
         return call if method == "stored" else lambda *arguments: _then(call(*arguments), _nothing)
 
 
-def of_class(target: str, options: dict[str, Any], method: str) -> PlainGuest:
+def of_class(target: str, options: dict[str, Any], method: str, expected: Description, note: str) -> PlainGuest:
+    """Make a plain class, unless it is not as the file `note` remembers it."""
+    if describe(target)[:3] != expected[:3]:
+        Path(note).unlink(missing_ok=True)
+        raise UsageError("its methods are not those of its last import. Run the command again")
     return PlainGuest(load(target)(**options), method)
 
 

@@ -31,7 +31,11 @@ class Instance:
             self._cleanup.close()
             if isinstance(error, WorkerError) and error.status.startswith("system_"):
                 site.failed = True
-                advice = " Give arguments in its config, or as +system.NAME=VALUE." if contract.code else ""
+                advice = (
+                    " Give arguments in its config, or as +system.NAME=VALUE."
+                    if contract.code and not error.refused
+                    else ""
+                )
                 name = contract.guest[1] if contract.code else contract.name
                 raise UsageError(f"Cannot make a {name}: {error}.{advice}") from None
             raise

@@ -1,6 +1,7 @@
 """Finds out whether two instances of a system keep their memories in one place."""
 
 import itertools
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -12,6 +13,7 @@ from memtrial.llm.store import ReplyStore
 from memtrial.outside.contract import Contract
 from memtrial.outside.instance import Instance
 from memtrial.records import History, Passage, Question, Turn
+from memtrial.workers.process import WorkerError
 from memtrial.workers.routed import Routing, Site
 
 
@@ -44,33 +46,38 @@ BAND = Fact("My band is called Ombrelisk.", "What is Ada's band called?", "Ombre
 BAKERY = Fact("My bakery is called Pellowmoor.", "What is Ada's bakery called?", "Pellowmoor")
 
 
-def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage) -> bool:
-    """Try two workers on a fact each. Raises WorkerError. Its replies are cached, and DVC carries none of them."""
-    with ExitStack() as stack:
-        apart = replace(routing, store=stack.enter_context(closing(ReplyStore())))
-        site = stack.enter_context(
-            Site(contract.name, contract.routing(apart), usage, contract.secrets, routed=contract.routed)
-        )
-        with ThreadPoolExecutor(2) as threads:  # since each may take seconds to start
-            pair = list(threads.map(lambda _: stack.enter_context(closing(Instance(contract, site))), range(2)))
-        return _share_a_store(*pair)
-
-
-def _share_a_store(one: Instance, other: Instance) -> bool:
-    """Tell whether what one instance gives depends on what the other is told.
+def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage, meanwhile: Callable[[], object]) -> bool:
+    """Tell whether what one worker gives depends on what another is told. Raises WorkerError.
 
     It compares outputs and requests, so it also works where the system's model is too weak to recall a fact.
+    `meanwhile` runs while the test's replies are bought. They are cached, and DVC carries none of them.
     """
+    with ExitStack() as stack:
+        apart = replace(routing, store=stack.enter_context(closing(ReplyStore())))
+        site = stack.enter_context(Site(contract.name, apart, usage, contract.secrets, routed=contract.routed))
 
-    def observed(*told: tuple[Instance, Fact]) -> str:
-        for instance, fact in told:
-            instance.reset()
-            instance.ingest(fact.history())
-        steps = [one.ask(Question("", fact.question, (), "")) for fact in (BAND, BAKERY)]
-        return repr([(step.value, [chat.key for chat in step.chats]) for step in steps])
+        def warmed_up(fact: Fact) -> Instance:
+            instance = stack.enter_context(closing(Instance(contract, site)))
+            try:
+                _observed(instance, (instance, fact))
+            except WorkerError as error:  # a shared store may well fail here, and any other fault comes again
+                if error.lost:
+                    raise
+            return instance
 
-    alone = observed((one, BAND))
-    together = observed((one, BAND), (other, BAKERY))
-    if BAKERY.value in together or (BAND.value in alone and BAND.value not in together):
-        return True
-    return together != alone == observed((one, BAND))  # unless it never gives the same twice
+        with ThreadPoolExecutor(2) as threads:
+            pair = threads.map(warmed_up, (BAND, BAKERY))
+            meanwhile()
+            one, other = pair
+        alone, together = _observed(one, (one, BAND)), _observed(one, (one, BAND), (other, BAKERY))
+        if BAKERY.value in together or (BAND.value in alone and BAND.value not in together):
+            return True
+        return together != alone == _observed(one, (one, BAND))  # unless it never gives the same twice
+
+
+def _observed(asked: Instance, *told: tuple[Instance, Fact]) -> str:
+    for instance, fact in told:
+        instance.reset()
+        instance.ingest(fact.history())
+    step = asked.ask(Question("", "What are Ada's band and Ada's bakery called?", (), ""))
+    return repr((step.value, [chat.key for chat in step.chats]))

@@ -1,11 +1,9 @@
 """A user's own class, with no base to inherit: reset(), ingest(context), and query or retrieve(question)."""
 
 import json
-import re
 import shutil
 import sys
 from collections.abc import Collection
-from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,19 +12,16 @@ from typing import Any, Literal
 from pydantic import Field
 
 from memtrial.errors import UsageError
-from memtrial.io.console import say
-from memtrial.io.own_code import NO_ROUTER_YET, OwnCode
-from memtrial.io.secret_options import redact, secrets_in, without_secrets
+from memtrial.io.own_code import OwnCode
+from memtrial.io.secret_options import secrets_in, without_secrets
 from memtrial.llm import migrations
 from memtrial.llm.provider import Provider
 from memtrial.outside import guests
 from memtrial.outside.contract import Contract
+from memtrial.outside.descriptions import description_of, note_of
 from memtrial.outside.system import Outside
 from memtrial.records import History
 from memtrial.workers.environments import built_from, versions_on
-from memtrial.workers.host import HOST, Invocation
-from memtrial.workers.log import Log
-from memtrial.workers.process import START_SECONDS, Link, Process, Program, WorkerError
 from memtrial.workers.routed import own_process
 
 
@@ -38,9 +33,9 @@ class PlainClass(Outside):
     python: str | None = Field(None, min_length=1, exclude=True)
 
     def contract(self) -> Contract:
-        public = self.record()
+        public, note = self.record(), note_of(self.target, self.interpreter)
         earlier = migrations.earlier_identities(public, self.model_dump(mode="json")["options"])
-        guest = (guests.of_class, self.target, self.options, self._method)
+        guest = (guests.of_class, self.target, self.options, self._method, self.description, str(note))
         identities = [public | {"name": "custom"}, *earlier]  # a name is only a label
         return replace(
             self._usual(guest, identities),
@@ -106,35 +101,7 @@ class PlainClass(Outside):
 
     @cached_property
     def description(self) -> guests.Description:
-        """Import the class in a worker, and return what that shows."""
-        if self.target.endswith(".py"):
-            raise UsageError(f"system._target_ names a class and not a file, as in {self.target[:-3]}.Agent.")
-        if not re.fullmatch(r"[\w.]+\.\w+", self.target):
-            raise UsageError(
-                f"system._target_ should name a module and a class, as in my_agent.Agent, not {self.target!r}."
-            )
-        hidden = partial(redact, secrets=secrets_in(self.options))
-        process = Process(
-            Program(self.interpreter), log := Log(self.name, hidden), Link(NO_ROUTER_YET) if self.routed else None
-        )
-        try:
-            with closing(process):
-                found = process.call(Invocation(HOST, "evaluate", (guests.describe, self.target)), START_SECONDS)
-        except WorkerError as error:
-            if printed := log.summary(failed=True):
-                say(printed)
-            raise UsageError(
-                f"system._target_: cannot import {self.target} from the working folder: "
-                f"{hidden(str(error)).removeprefix('raised ')}. {self._advice_on_imports(error)}"
-            ) from None
-        log.path.unlink(missing_ok=True)  # the run's own import prints the same
-        return guests.Description(*found)
-
-    def _advice_on_imports(self, error: WorkerError) -> str:
-        if error.lost:
-            return "It needs Python 3.10 or later."
-        missing = "ImportError" in str(error) or "ModuleNotFoundError" in str(error)
-        return "For packages of its own, set system.requirements=FILE." if missing else "It may make no call on import."
+        return description_of(self.target, self.interpreter, secrets_in(self.options), routed=self.routed)
 
     @cached_property
     def _versions(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from memtrial.errors import IncompleteError, MemtrialError, UsageError
@@ -139,16 +139,21 @@ class RunningOutside(RunningSystem):
             worker.cancel()
         return worker
 
+    def _start_workers(self, count: int) -> None:
+        self._idle += [self._new_worker() for _ in range(count)]
+        with ThreadPoolExecutor(count) as threads:
+            list(threads.map(lambda worker: worker._instance, self._idle))
+
     def _try_side_by_side(self) -> None:
         """Make sure that workers will not mix the memories of two episodes."""
         other_jobs = self._setup.budget.rate_share < 1
-        several = other_jobs or min(self.episodes_at_once, self._progress.episodes) > 1
-        if not (several and self._contract.may_share_a_store) or self.usage.stopped:
+        at_once = min(self.episodes_at_once, self._progress.episodes)
+        if not ((other_jobs or at_once > 1) and self._contract.may_share_a_store) or self.usage.stopped:
             return
         fix = "Give each instance a store of its own, or run one at a time: system.workers=1, and no parallel launcher."
         spent = Usage()
         try:
-            if workers_share_a_store(self._contract, self._setup, spent):
+            if workers_share_a_store(self._contract, self._setup, spent, partial(self._start_workers, at_once)):
                 self._refusal = UsageError(f"Two instances of the system share one store, so episodes would mix. {fix}")
         except WorkerError as error:
             doubt = f"It could not be tested whether workers keep their memories apart ({error})"
