@@ -6,8 +6,10 @@
 #   ignores         request fields that it takes, to no effect
 #   reasoning       optional: on unless reasoning_effort is none. always: it has no such setting.
 #                   While it reasons, it takes no temperature.
+#   thinks          true if it reasons by default in some other way, which memtrial leaves alone and only estimates
 #   longest_output  tokens, with reasoning; by default the context window
 #   caching         breakpoints: the prefix cache matches only where the request marks it. By default automatic.
+#   shortest_prefix tokens that the prefix cache takes; by default 1,024
 #   shutdown        the date that its maker has announced, with the successor to suggest
 
 gpt-5.6+: &current
@@ -21,11 +23,16 @@ gpt-6.2-sol: *always
 gpt-6.2-astra: *always
 gpt-6.3-astra: *always
 
-claude-*: {caching: breakpoints, longest_output: 128000} # Anthropic gets cache_control; OpenRouter converts the marks
-gemini-3.6+: {ignores: [temperature]}
-deepseek-*flash: &thinks {ignores: [temperature, presence_penalty, frequency_penalty]} # unless thinking is disabled
-deepseek-*pro: *thinks
-deepseek-reasoner: *thinks
+claude-*: &claude {caching: breakpoints, longest_output: 128000} # as cache_control, which OpenRouter converts them to
+claude-haiku-4?5*: &long_prefix {<<: *claude, shortest_prefix: 4096}
+claude-opus-4?[56]*: *long_prefix
+gemini-2.5+: {thinks: true}
+gemini-3.6+: {thinks: true, ignores: [temperature]}
+gemini-2.5-flash-lite: {}
+gpt-oss-*: {thinks: true}
+deepseek-*flash: &deepseek {thinks: true, ignores: [temperature, presence_penalty, frequency_penalty]}
+deepseek-*pro: *deepseek
+deepseek-reasoner: *deepseek
 
 gpt-4o-mini: &gpt-4o {longest_output: 16384, shutdown: 2027-01-14, successor: gpt-6-luna}
 gpt-4o: *gpt-4o

@@ -1,5 +1,6 @@
 """A model that is not listed gets the rules of its family, and a setting that has no effect is recorded as that."""
 
+import json
 import os
 
 import pytest
@@ -69,3 +70,18 @@ def test_every_bundled_judge_and_product_has_the_default_model_and_products_one_
         if "???" not in (ROOT / f"conf/{group}/{name}.yaml").read_text()
     ]
     assert {part["model"] for part in parts if "model" in part} == {"gpt-6-luna"}
+    for model, effort in (("gpt-6-luna", "none"), ("gpt-6.2-sol", "medium"), ("gpt-4o-mini", None)):
+        for product in ("mem0", "graphiti"):
+            run = Composer().run([f"system={product}", f"system.model={model}"])
+            assert run.settings()["system"].get("reasoning_effort") == run.system.contract().effort == effort
+
+
+def test_an_estimate_follows_the_models_own_cache_and_thinking(memtrial):
+    def expected(name, model, *more):
+        prices = ["model.price.input=1", "model.price.cached=0", "model.price.cache_write=1", "model.price.output=1"]
+        given = [f"provider={name}", "model=chat", f"model.name={model}", "dataset.limit=10", *prices, *more]
+        return json.loads(memtrial("estimate", *given, "--json").ok().out)["dollars"]["expected"] * 1e6
+
+    assert expected("anthropic", "claude-haiku-4-5") > 4 * expected("anthropic", "claude-sonnet-4-5"), "1,400 tokens"
+    quiet = expected("deepseek", "deepseek-v4-flash", "model.extra_body.thinking.type=disabled")
+    assert expected("deepseek", "deepseek-v4-flash") - quiet == pytest.approx(10 * 300)

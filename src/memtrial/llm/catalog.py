@@ -24,8 +24,10 @@ class ModelFacts(Options):
     refuses: tuple[str, ...] = ()
     ignores: tuple[str, ...] = ()
     reasoning: Literal["optional", "always"] | None = None
+    thinks: bool = False
     longest_output: Count | None = None
     caching: Literal["automatic", "breakpoints"] = "automatic"
+    shortest_prefix: Count = 1024
     shutdown: date | None = None
     successor: str | None = None
 

@@ -109,11 +109,11 @@ class Dialect:
 
 def changes(asked: Body, sent: Body, ignored: Collection[str] = ()) -> Body | None:
     """Return the fields that can change a reply and did not apply as asked. One that was left out is None."""
-    fields = (*_CHANGE_THE_REPLY, *_OTHER_SPELLING)
+    fields = (*_CHANGE_THE_REPLY, *_OTHER_SPELLING) if sent != asked else ()
     changed = {field: sent.get(field) for field in fields if sent.get(field) != asked.get(field)}
     if sent.get(FORMAT) != asked.get(FORMAT):
         changed[FORMAT] = (sent.get(FORMAT) or {}).get("type")
-    return changed | {field: IGNORED for field in fields if field in ignored and sent.get(field) is not None} or None
+    return changed | {field: IGNORED for field in _CHANGE_THE_REPLY if field in ignored and field in sent} or None
 
 
 def common_effort(model: str) -> str | None:

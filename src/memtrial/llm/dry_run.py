@@ -80,8 +80,9 @@ class DryRun:
             estimate.unpriced_hosted = estimate.unpriced_hosted or (endpoint if endpoint.provider.hosted else None)
             return
         long_reply = min(_LONG_REPLY * endpoint.typical_output, endpoint.longest_output or 10**9)
-        cached = identity.prefix_tokens if identity.prefix in estimate.seen else 0
-        marked = identity.prefix_tokens if endpoint.caching == "breakpoints" else 0
+        prefix = identity.prefix_tokens if identity.prefix_tokens >= endpoint.facts.shortest_prefix else 0
+        cached = prefix if identity.prefix in estimate.seen else 0
+        marked = prefix if endpoint.caching == "breakpoints" else 0
         low, expected, high = (
             endpoint.tariff.cost(counts, endpoint.tier)
             for counts in (

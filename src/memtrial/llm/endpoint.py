@@ -91,7 +91,7 @@ class Endpoint:
     @cached_property
     def ignored(self) -> frozenset[str]:
         """The fields that a request may have, to no effect."""
-        if (self.options.extra_body or {}).get("thinking") == {"type": "disabled"}:  # DeepSeek then applies them
+        if self._thinking_disabled:  # DeepSeek then applies them
             return frozenset()
         return frozenset((*self.facts.ignores, *(self.provider.ignores if self.route == CHAT else ())))
 
@@ -125,7 +125,12 @@ class Endpoint:
 
     @cached_property
     def reasons(self) -> bool:
-        return self.dialect.reasons(self.dialect.translate(self.parameters))
+        thinks = self.facts.thinks and not self._thinking_disabled and self.options.reasoning_effort != "none"
+        return thinks or self.dialect.reasons(self.dialect.translate(self.parameters))
+
+    @property
+    def _thinking_disabled(self) -> bool:
+        return (self.options.extra_body or {}).get("thinking") == {"type": "disabled"}
 
     @property
     def tier(self) -> str | None:

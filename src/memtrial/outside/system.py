@@ -6,6 +6,8 @@ from typing import Any
 
 from pydantic import Field
 
+from memtrial.llm.dialect import common_effort
+from memtrial.llm.provider import CHAT
 from memtrial.outside.contract import Contract
 from memtrial.outside.runner import RunningOutside
 from memtrial.parts import Amount, Count
@@ -41,6 +43,7 @@ class Outside(System):
             code=self.own_code,
             routed=self.routed,
             models=self.models,
+            effort=self.effort,
             spends_elsewhere=not self.routed,
             ingest_timeout=self.ingest_timeout,
             query_timeout=self.query_timeout,
@@ -58,6 +61,15 @@ class Outside(System):
     @property
     def holds_two_users(self) -> bool:
         return bool(getattr(getattr(self, "adapter", None), "is_service", False))
+
+    @property
+    def effort(self) -> str | None:
+        """At which a bundled product extracts. It is the same for all, so that their temperatures do not decide."""
+        model = self.needed_models.get(CHAT)
+        return common_effort(model) if model and self.routed and not (self.own_code or self.uses_run_model) else None
+
+    def record(self) -> dict[str, Any]:
+        return super().record() | ({"reasoning_effort": self.effort} if self.effort else {})
 
     @property
     def secret_values(self) -> set[str]:

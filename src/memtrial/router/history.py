@@ -16,7 +16,7 @@ class History:
 
     def note(self, request: Body, response: Body, tokens: int, *, replayed: bool) -> None:
         self._tokens[id_ := str(response.get("id"))] = tokens
-        if replayed:
+        if replayed and request.get("store") is not False:
             self._items |= {item["id"]: item for item in response["output"] if isinstance(item.get("id"), str)}
             self._replayed[id_] = request.get(_PREVIOUS), [*_items(request), *response["output"]]
         else:
@@ -39,7 +39,10 @@ class History:
             return request
         spelled: list[Body] = []
         for item in items:
-            spelled += standalone([self._items[item["id"]]]) if self._is_replayed(item) else [item]
+            if self._is_replayed(item):  # a reference may leave its type out
+                spelled += standalone([self._items[item["id"]] if item.keys() <= {"id", "type"} else item])
+            else:
+                spelled.append(item)
         rest = {name: value for name, value in request.items() if name != _PREVIOUS}
         return rest | {"input": spelled} | ({_PREVIOUS: previous} if previous else {})
 
