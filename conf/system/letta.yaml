@@ -1,4 +1,5 @@
 _target_: memtrial.adapters.letta.Letta
+name: letta_archive # what tables call it: one search of Letta's archival memory, without its agent
 top_k: 10 # passages
 ingest_timeout: 14400 # seconds per episode
 query_timeout: 120 # seconds per question

@@ -8,3 +8,4 @@ query_timeout: 120 # seconds per question
 embedder: text-embedding-3-small
 dimensions: 1536 # has no effect: the size of the embedder's vectors is measured
 batch_size: 1 # turns per call
+as_shipped: true # with its keyword and entity matching; false searches by vector alone

@@ -19,6 +19,12 @@ import yaml
 from support import ROOT, conversation, locomo_file, read_json, read_lines, sums
 
 RELEASED = read_json(ROOT / "tests" / "released" / "keys.json")
+RELEASED["episode_keys"] |= {  # from 9d28c92
+    "system=hindsight": "c4378f87c0f82570d1a587b91542d1e0d98766e67fb0faed59736e6ea4da5a1c",
+    "system=add_search system.url=http://127.0.0.1:9": (
+        "c781a03faaa533aa0ffcfeb5b255796c1cd4b61ce1b3181837c4576070604858"
+    ),
+}
 QUESTION = "What is the cat called?"
 AGENT = "class Agent:\n    reset = ingest = retrieve = print\n"
 # The models that were the defaults, as CHANGELOG.md lists them. A user who names one finds what was stored with it.
@@ -29,16 +35,24 @@ OLD_DEFAULTS = {
     "judge=memoryagentbench": "gpt-4o",
     **{f"system={name}": "gpt-4o-mini" for name in ("evermemos", "graphiti", "hindsight", "mem0", "memos", "memu")},
 }
+OLD_OPTIONS = {
+    **{f"system={name}": {"as_shipped": False} for name in ("mem0", "hindsight")},
+    "system=add_search": {"as_leaderboard": False},
+    "system=letta": {"name": "letta"},
+}
+
+
+def old_options(choice):
+    return ({"model": OLD_DEFAULTS[choice]} if choice in OLD_DEFAULTS else {}) | OLD_OPTIONS.get(choice, {})
 
 
 def with_old_defaults(overrides):
     chosen = overrides.split()
-    return chosen + [f"{text.partition('=')[0]}.model={OLD_DEFAULTS[text]}" for text in chosen if text in OLD_DEFAULTS]
+    return chosen + [f"{c.partition('=')[0]}.{key}={value}" for c in chosen for key, value in old_options(c).items()]
 
 
 def entry_with_old_defaults(entry):
-    models = {group: OLD_DEFAULTS.get(f"{group}={entry.get(group)}") for group in ("judge", "system")}
-    named = {group: {"model": model} for group, model in models.items() if model}
+    named = {group: old for group in ("judge", "system") if (old := old_options(f"{group}={entry.get(group)}"))}
     return entry | {"set": entry.get("set", {}) | named}
 
 

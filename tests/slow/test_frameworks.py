@@ -122,6 +122,19 @@ def test_a_fact_reaches_its_question_and_no_other_episode_and_no_question_reache
     memtrial("tables", "a", "--out", "t").ok()
 
 
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_framework_takes_further_turns_once_each(memtrial, provider, settings, system):
+    chat = [{"role": "Ada", "content": text} for text in ("My cat is called Mochi.", "My dog is called Rex.")]
+    rows = [{"context": chat, "question": f"Name pet {n}?", "answer": "x", "after": n} for n in (1, 2)]
+    Path("own.json").write_text(json.dumps(rows))
+    result = memtrial("run", *SYSTEMS[system], *settings, "dataset=file", "dataset.path=own.json", "out=a").ok()
+    first, second = (prompt_of(provider, f"Name pet {n}?").text for n in (1, 2))
+    assert ["Mochi" in first, "Rex" in first, "Name pet 1" in second] == [True, False, False]
+    assert second.count("Mochi") == second.count("Rex") > 0
+    assert "no append()" not in result.err
+    assert sorted(memory["sources"] for memory in read_lines("a/contexts.jsonl")[0]["memories"]) == [["1"], ["2"]]
+
+
 @pytest.mark.parametrize("system", ["agno", "openai_agents", "langgraph", "crewai"])
 def test_which_frameworks_send_the_same_requests_again(memtrial, provider, settings, system):
     talk = conversation(("Cat?", "x"), turns=["Mochi purrs all day long. " * 3, "All day long Mochi purrs. " * 3])

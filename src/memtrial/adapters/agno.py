@@ -4,14 +4,14 @@ from typing import Any, ClassVar
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import INSTRUCTIONS, Framework
+from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework
 from memtrial.adapters.memories import Item, SourceTracker
 from memtrial.records import History
 
 _USER = "user"
 
 
-class Agno(Framework):
+class Agno(Additive, Framework):
     environment: ClassVar[str | None] = "agno"
     variables: ClassVar[dict[str, str]] = {"AGNO_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 0.5

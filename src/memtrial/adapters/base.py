@@ -3,20 +3,22 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, field_serializer, model_validator
+from pydantic import AfterValidator, Field, field_serializer, model_validator
 
 from memtrial.adapters.memories import Item
 from memtrial.adapters.turns import chunk_sources
 from memtrial.errors import UsageError
 from memtrial.io.text import CHARACTERS_PER_TOKEN, chunk_text
-from memtrial.parts import Amount, Count, Index, Options
+from memtrial.parts import Amount, Count, Index, Options, is_unset
 from memtrial.records import History
 
 _POLL_SECONDS = 0.2
@@ -34,6 +36,20 @@ def _plain_address(url: str) -> str:
 
 
 Address = Annotated[str, AfterValidator(_plain_address)]
+# An option that turns on what an earlier release lacked. While it is off, that release's outputs are found.
+AddedOption = Annotated[bool, Field(exclude_if=is_unset)]
+
+
+@dataclass(frozen=True)
+class Download:
+    """A model that `memtrial systems install` puts into an adapter's environment."""
+
+    source: Literal["hub", "spacy"]
+    name: str
+    file: str  # that it must have
+
+    def folder(self, environment: Path = Path(sys.prefix)) -> Path:
+        return environment / "models" / self.name
 
 
 class Adapter(Options):
@@ -67,6 +83,20 @@ class Adapter(Options):
     @property
     def appends(self) -> bool:
         return type(self).append is not Adapter.append
+
+    @property
+    def chosen_environment(self) -> str | None:
+        """The environment that these options need."""
+        return self.environment
+
+    @property
+    def downloads(self) -> Sequence[Download]:
+        return ()
+
+    @property
+    def install_options(self) -> Sequence[str]:
+        """The options, as NAME=VALUE, for which it needs something else installed than by default."""
+        return ()
 
     @property
     def is_service(self) -> bool:
@@ -114,6 +144,13 @@ class Adapter(Options):
             shutil.rmtree(self._folder, ignore_errors=True)
         self._folder = Path(tempfile.mkdtemp(prefix="store-", dir=Path.cwd()))
         return self._folder
+
+
+class Additive(Adapter):
+    """An adapter whose `ingest` adds to what it holds, and so can take further turns."""
+
+    def append(self, history: History) -> None:
+        self.ingest(history)
 
 
 class Framework(Adapter):

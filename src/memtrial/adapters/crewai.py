@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import INSTRUCTIONS, Framework
+from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework
 from memtrial.adapters.memories import Item, SourceTracker
 from memtrial.records import History
 
 
-class CrewAI(Framework):
+class CrewAI(Additive, Framework):
     environment: ClassVar[str | None] = "crewai"
     variables: ClassVar[dict[str, str]] = {
         "CREWAI_DISABLE_TELEMETRY": "true",

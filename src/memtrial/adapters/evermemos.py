@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, PrivateAttr
 
-from memtrial.adapters.base import Product
+from memtrial.adapters.base import Additive, Product
 from memtrial.adapters.memories import Item, in_utc, is_assistant, sourced, with_date
 from memtrial.adapters.servers import HOST, free_port, serving_json
 from memtrial.adapters.service import embedding_size
@@ -25,7 +25,7 @@ _PAGE = 100
 _STRATEGIES = "[strategies.extract_user_profile]\nenabled = false\n"  # its evaluation does not read the profile
 
 
-class EverMemOS(Product):
+class EverMemOS(Additive, Product):
     environment: ClassVar[str | None] = "evermemos"
     python: ClassVar[str] = "3.12"
     gigabytes: ClassVar[float | None] = 1.5
@@ -45,6 +45,7 @@ class EverMemOS(Product):
 
     def reset(self) -> None:
         self.close()
+        self._dated, self._sessions = False, {}
         self._root, port = self.new_folder(), free_port()
         (self._root / "everos.toml").touch()
         (self._root / "ome.toml").write_text(_STRATEGIES)
@@ -52,8 +53,8 @@ class EverMemOS(Product):
         self._post = self._running.enter_context(serving_json(command, port, self._settings(), "/api/v2"))
 
     def ingest(self, history: History) -> None:
-        self._dated, self._sessions = any(turn.time for turn in history.turns), {}
-        for number, turns in enumerate(sessions(history)):
+        self._dated |= any(turn.time for turn in history.turns)
+        for number, turns in enumerate(sessions(history), len(self._sessions)):
             session = f"session-{number}"
             self._sessions[session] = [turn.id for turn in turns]
             for start in range(0, len(turns), self.batch_size):

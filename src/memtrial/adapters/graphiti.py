@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import Product
+from memtrial.adapters.base import Additive, Product
 from memtrial.adapters.memories import Item, blend, in_utc, of_graph
 from memtrial.adapters.servers import HOST, free_port, serving
 from memtrial.adapters.turns import spoken
@@ -16,7 +16,7 @@ from memtrial.parts import Count
 from memtrial.records import History
 
 
-class Graphiti(Product):
+class Graphiti(Additive, Product):
     environment: ClassVar[str | None] = "graphiti"
     python: ClassVar[str] = "3.12"
     variables: ClassVar[dict[str, str]] = {"GRAPHITI_TELEMETRY_ENABLED": "false"}
@@ -41,6 +41,7 @@ class Graphiti(Product):
         from graphiti_core.llm_client.openai_generic_client import OpenAIGenericClient
 
         self.close()
+        self._dated, self._turns = False, {}
         llm = LLMConfig(model=self.model, small_model=self.model, base_url=self.base_url)
         vectors = OpenAIEmbedderConfig(
             embedding_model=self.embedder, embedding_dim=self.dimensions, base_url=self.base_url
@@ -59,7 +60,7 @@ class Graphiti(Product):
     def ingest(self, history: History) -> None:
         from graphiti_core.nodes import EpisodeType
 
-        self._dated, self._turns = any(turn.time for turn in history.turns), {}
+        self._dated |= any(turn.time for turn in history.turns)
         for turn in history.turns:
             added = self._graph.add_episode(
                 name=turn.id,

@@ -1,50 +1,78 @@
 """Hindsight, through its server's API. Each episode has a memory bank of its own, and no other bank is touched."""
 
 import os
+from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr, model_validator
 
-from memtrial.adapters.base import PostgresProduct, wait_until
+from memtrial.adapters.base import AddedOption, Additive, Download, PostgresProduct, wait_until
 from memtrial.adapters.memories import Item, in_utc, new_name, sourced, with_date
 from memtrial.adapters.servers import HOST, free_port, postgres, serving
 from memtrial.adapters.service import Service, embedding_size
 from memtrial.adapters.turns import sessions, spoken
-from memtrial.records import History
+from memtrial.records import History, Turn
 
 _KEY = "HINDSIGHT_API_KEY"
+_RERANKER = "hindsight-ai/hs-rerank-1"
 _PAGE = 100
 _TOKENS_A_MEMORY = 1000  # it limits a search by tokens, and this many leave top_k as the limit
 
 
-class Hindsight(PostgresProduct):
+class Hindsight(Additive, PostgresProduct):
     environment: ClassVar[str | None] = "hindsight"
-    gigabytes: ClassVar[float | None] = 1.5
+    gigabytes: ClassVar[float | None] = 2
     variables: ClassVar[dict[str, str]] = {"LITELLM_LOCAL_MODEL_COST_MAP": "true"}  # else fetched on import
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
 
     model: str
     embedder: str
     observations: bool
+    as_shipped: AddedOption = False
+    reranker: str = Field(_RERANKER, pattern=r"^\w[\w.-]*/\w[\w.-]*$", exclude_if=lambda name: name == _RERANKER)
 
     _running: ExitStack = PrivateAttr(default_factory=ExitStack)
     _service: Service | None = None
     _bank: str | None = None
     _turn_ids: dict[str, list[str]] = PrivateAttr(default_factory=dict)  # by document
+    _now: str | None = None  # the time of the last session
+
+    @model_validator(mode="after")
+    def _reranker_is_used(self) -> Self:
+        if self.reranker != _RERANKER and not self.downloads:
+            raise ValueError("reranker would be ignored with a url, or without as_shipped")
+        return self
+
+    @property
+    def chosen_environment(self) -> str:
+        return "hindsight-onnx" if self.downloads else "hindsight"
+
+    @property
+    def downloads(self) -> Sequence[Download]:
+        return [Download("hub", self.reranker, "onnx/model.onnx")] if self.as_shipped and not self.url else []
+
+    @property
+    def install_options(self) -> Sequence[str]:
+        if not self.downloads:
+            return ["as_shipped=false"]
+        return [] if self.reranker == _RERANKER else [f"reranker={self.reranker}"]
 
     def reset(self) -> None:
         self._delete_bank()
         if not self._service:
             self._service = Service(self.url, os.environ.get(_KEY)) if self.url else Service(self._start_server())
-        self._bank, self._turn_ids = new_name(), {}
+        self._bank, self._turn_ids, self._now = new_name(), {}, None
         self._call("PUT", "", {"enable_observations": self.observations})
 
     def ingest(self, history: History) -> None:
-        for number, turns in enumerate(sessions(history), 1):
+        for number, turns in enumerate(sessions(history), len(self._turn_ids) + 1):
             self._turn_ids[document := f"session-{number}"] = [turn.id for turn in turns]
             time = in_utc(turns[0].time).isoformat() if turns[0].time else "unset"  # null would mean today
             item = {"content": "\n".join(map(spoken, turns)), "timestamp": time, "document_id": document}
+            if self.as_shipped:
+                item |= _context(turns)
+                self._now = time if turns[0].time else self._now
             self._call("POST", "/memories", {"items": [item], "async": False})
         wait_until(self._is_idle)
 
@@ -58,6 +86,8 @@ class Hindsight(PostgresProduct):
 
     def retrieve(self, question: str) -> list[Item]:
         search = {"query": question, "max_tokens": self.top_k * _TOKENS_A_MEMORY}
+        if self.as_shipped:
+            search |= {"budget": "high", "query_timestamp": self._now}
         return [self._item(hit) for hit in self._call("POST", "/memories/recall", search)["results"]]
 
     def close(self) -> None:
@@ -99,6 +129,19 @@ class Hindsight(PostgresProduct):
             and (size := embedding_size(self.base_url, self.embedder)) < 1536
         ):
             settings["EMBEDDINGS_OPENAI_DIMENSIONS"] = str(size)
+        for reranker in self.downloads:
+            settings |= {
+                "RERANKER_PROVIDER": "onnx",
+                "RERANKER_ONNX_MODEL_PATH": str(reranker.folder() / reranker.file),
+                "RERANKER_ONNX_TOKENIZER_NAME_OR_PATH": str(reranker.folder()),
+                "RERANKER_LOCAL_TIMEOUT": "0",  # or on a busy machine it would leave some facts unranked
+            }
         variables = {f"HINDSIGHT_API_{name}": value for name, value in settings.items()}
         self._running.enter_context(serving(["hindsight-api", "--host", HOST, "--port", port], port, variables))
         return f"http://{HOST}:{port}"
+
+
+def _context(turns: Sequence[Turn]) -> dict[str, str]:
+    """Say who speaks, as its maker's benchmark does. A document has no speakers."""
+    speakers = " and ".join(dict.fromkeys(turn.speaker for turn in turns if turn.speaker))
+    return {"context": f"A conversation of {speakers}"} if speakers else {}

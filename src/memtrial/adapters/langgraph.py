@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from memtrial.adapters.base import INSTRUCTIONS, Framework, last_tokens
-from memtrial.adapters.memories import Item, sourced
+from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework, last_tokens
+from memtrial.adapters.memories import Item, sourced, text_of
 from memtrial.parts import Count
 from memtrial.records import History
 
@@ -12,7 +12,7 @@ _NAMESPACE = ("memories",)
 _CHUNKS_A_REQUEST = 16
 
 
-class LangGraph(Framework):
+class LangGraph(Additive, Framework):
     environment: ClassVar[str | None] = "langgraph"
     variables: ClassVar[dict[str, str]] = {"LANGSMITH_TRACING": "false"}
     gigabytes: ClassVar[float | None] = 0.5
@@ -22,6 +22,7 @@ class LangGraph(Framework):
     window: Count | None
 
     _graph: Any = None
+    _empty: Any = None  # the checkpoint before any message
     _ingested: Any = None  # the checkpoint from which each question branches
     _chunks: Sequence[Item] = ()
 
@@ -38,18 +39,19 @@ class LangGraph(Framework):
         store = InMemoryStore(index={"embed": embeddings, "fields": ["text"]})
         builder = StateGraph(MessagesState).add_node("answer", self._answer).add_edge(START, "answer")
         self._graph = builder.compile(store=store, checkpointer=InMemorySaver())
-        self._ingested = {"configurable": {"thread_id": "episode"}}
-        self._remember_messages([])
+        self._ingested = self._empty = self._with_messages({"configurable": {"thread_id": "episode"}}, [])
+        self._chunks = ()
 
     def ingest(self, history: History) -> None:
         from langgraph.store.base import PutOp
 
-        chunks = self.chunks(history)
-        self._chunks = [sourced(*chunk) for chunk in self.sourced_chunks(history)]
+        held = len(set(map(text_of, self._chunks)))
+        self._chunks = [*self._chunks, *(sourced(*chunk) for chunk in self.sourced_chunks(history))]
+        chunks = list(map(text_of, self._chunks))
         # In one batch it embeds equal texts once, and then miscounts its vectors.
-        distinct = dict.fromkeys(chunks)
-        self._graph.store.batch([PutOp(_NAMESPACE, str(n), {"text": chunk}) for n, chunk in enumerate(distinct)])
-        self._remember_messages(last_tokens(chunks, self.window or 0))
+        new = list(enumerate(dict.fromkeys(chunks)))[held:]
+        self._graph.store.batch([PutOp(_NAMESPACE, str(n), {"text": chunk}) for n, chunk in new])
+        self._ingested = self._with_messages(self._empty, last_tokens(chunks, self.window or 0))
 
     def stored(self) -> int:
         return len(self._graph.store.search(_NAMESPACE, limit=10**9))
@@ -61,9 +63,8 @@ class LangGraph(Framework):
         state = self._graph.invoke({"messages": [("user", question)]}, self._ingested)
         return str(state["messages"][-1].text)
 
-    def _remember_messages(self, texts: list[str]) -> None:
-        messages = [("user", text) for text in texts]
-        self._ingested = self._graph.update_state(self._ingested, {"messages": messages}, as_node="answer")
+    def _with_messages(self, checkpoint: Any, texts: list[str]) -> Any:
+        return self._graph.update_state(checkpoint, {"messages": [("user", text) for text in texts]}, as_node="answer")
 
     def _answer(self, state: dict[str, Any]) -> dict[str, Any]:
         from langchain_openai import ChatOpenAI

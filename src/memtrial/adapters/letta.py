@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field, PrivateAttr
 
-from memtrial.adapters.base import PostgresProduct
+from memtrial.adapters.base import Additive, PostgresProduct
 from memtrial.adapters.memories import Item, in_utc, new_name, sourced, with_date
 from memtrial.adapters.servers import HOST, free_port, postgres, serving
 from memtrial.adapters.service import embedding_size
@@ -19,7 +19,7 @@ from memtrial.records import History, Passage
 _SERVER = Path(__file__).with_name("letta_server.py")
 
 
-class Letta(PostgresProduct):
+class Letta(Additive, PostgresProduct):
     environment: ClassVar[str | None] = "letta"
     variables: ClassVar[dict[str, str]] = {"LETTA_DISABLE_TRACING": "true"}
     keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)

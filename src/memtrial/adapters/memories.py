@@ -54,8 +54,9 @@ def new_name() -> str:
 
 
 def people(history: History) -> list[str]:
-    """The speakers, in order of appearance, less an assistant. A document has one, with no name."""
-    return list(dict.fromkeys(turn.speaker for turn in history.turns if not is_assistant(turn))) or [""]
+    """The speakers, in order of appearance, less an assistant and its system. A document has one, with no name."""
+    speakers = dict.fromkeys(turn.speaker for turn in history.turns)
+    return [speaker for speaker in speakers if speaker.lower() not in ("assistant", "system")] or [""]
 
 
 def is_assistant(turn: Turn) -> bool:

@@ -8,18 +8,18 @@ from typing import Any, ClassVar
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import Product
-from memtrial.adapters.memories import Item, in_utc, merged, new_name, people, role, sourced
+from memtrial.adapters.base import Additive, Product
+from memtrial.adapters.memories import Item, in_utc, merged, new_name, role, sourced
 from memtrial.adapters.servers import HOST, Database, free_port, postgres, serving_json
 from memtrial.adapters.service import embedding_size
-from memtrial.adapters.turns import sessions, spoken
+from memtrial.adapters.turns import sessions_by_person, spoken
 from memtrial.parts import Count
 from memtrial.records import History, Turn
 
 _SERVER = Path(__file__).with_name("memos_server.py")
 
 
-class MemOS(Product):
+class MemOS(Additive, Product):
     environment: ClassVar[str | None] = "memos"
     gigabytes: ClassVar[float | None] = 2
 
@@ -33,6 +33,7 @@ class MemOS(Product):
     _post: Any = None
     _cubes: dict[str, str] = PrivateAttr(default_factory=dict)  # by speaker
     _memories: dict[str, tuple[str, str, list[str]]] = PrivateAttr(default_factory=dict)  # by id: whose, text, turns
+    _turns: tuple[Turn, ...] = ()
     _errors: Path = Path()
 
     @property
@@ -43,16 +44,16 @@ class MemOS(Product):
         """A new server each time: its route that deletes a user's memories fails."""
         self.close()
         folder, database, port = self.new_folder(), self._running.enter_context(postgres()), free_port()
-        self._cubes, self._memories, self._errors = {}, {}, folder / "errors.log"
+        self._cubes, self._memories, self._turns, self._errors = {}, {}, (), folder / "errors.log"
         command = [sys.executable, "-P", _SERVER, HOST, port, database.uri, self._errors]
         self._post = self._running.enter_context(
             serving_json(command, port, self._settings(database, folder), "/product")
         )
 
     def ingest(self, history: History) -> None:
-        for person in people(history):
+        for person, sessions in sessions_by_person(self._turns, history, self._cubes):
             cube = self._cubes.setdefault(person, new_name())
-            for number, turns in enumerate(sessions(history)):
+            for number, turns in sessions:
                 place = {"user_id": cube, "writable_cube_ids": [cube], "session_id": f"session-{number}"}
                 for start in range(0, len(turns), self.batch_size):
                     batch = turns[start : start + self.batch_size]
@@ -60,6 +61,7 @@ class MemOS(Product):
                     added = self._call("/add", messages=messages, async_mode="sync", mode="fine", **place)
                     for memory in added["data"]:
                         self._memories[memory["memory_id"]] = person, memory["memory"], [turn.id for turn in batch]
+        self._turns += history.turns
 
     def stored(self) -> int:
         return len(self._memories)

@@ -8,15 +8,15 @@ from typing import Any, ClassVar
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import Product
-from memtrial.adapters.memories import Item, blend, merged, people, role, sourced
-from memtrial.adapters.turns import dated, sessions, spoken
+from memtrial.adapters.base import Additive, Product
+from memtrial.adapters.memories import Item, blend, merged, role, sourced
+from memtrial.adapters.turns import dated, sessions_by_person, spoken
 from memtrial.records import History, Turn
 
 _USER = {"user_id": "memtrial"}
 
 
-class MemU(Product):
+class MemU(Additive, Product):
     environment: ClassVar[str | None] = "memu"
     python: ClassVar[str] = "3.13"
     mislabelled_glibc: ClassVar[tuple[int, int] | None] = (34, 39)
@@ -28,25 +28,27 @@ class MemU(Product):
     _loop: asyncio.Runner = PrivateAttr(default_factory=asyncio.Runner)  # its clients are bound to one event loop
     _stores: dict[str, Any] = PrivateAttr(default_factory=dict)  # by speaker
     _sources: dict[str, list[str]] = PrivateAttr(default_factory=dict)  # by the id of an item
+    _turns: tuple[Turn, ...] = ()
+    _root: Path = Path()
 
     def reset(self) -> None:
         """Its own `clear_memory` breaks the next ingest."""
-        self._stores, self._sources = {}, {}
+        self._stores, self._sources, self._turns, self._root = {}, {}, (), self.new_folder()
 
     def ingest(self, history: History) -> None:
-        folder = self.new_folder()
-        for person in people(history):
-            store = self._stores[person] = self._new_store(folder, about_someone=bool(person))
-            for number, turns in enumerate(sessions(history)):
+        for person, sessions in sessions_by_person(self._turns, history, self._stores):
+            store = self._stores[person] = self._stores.get(person) or self._new_store(about_someone=bool(person))
+            for number, turns in sessions:
                 if turns[0].speaker:
                     modality, text = "conversation", json.dumps([_message(turn, person) for turn in turns])
                 else:
                     modality, text = "document", "\n".join(map(dated, turns))
-                file = folder / f"{number}.txt"
+                file = self._root / f"{number}.txt"
                 file.write_text(text, encoding="utf-8")
                 added = self._loop.run(store.memorize(resource_url=str(file), modality=modality, user=_USER))
                 for item in added["items"]:
                     self._sources.setdefault(item["id"], []).extend(turn.id for turn in turns)
+        self._turns += history.turns
 
     def stored(self) -> int:
         return sum(len(self._loop.run(store.list_memory_items())["items"]) for store in self._stores.values())
@@ -66,13 +68,13 @@ class MemU(Product):
             summaries[person] = [(hit["score"], hit["summary"]) for hit in found["categories"]]
         return blend(merged(items), merged(summaries), self.top_k)
 
-    def _new_store(self, folder: Path, about_someone: bool) -> Any:
+    def _new_store(self, about_someone: bool) -> Any:
         from memu import MemoryService
 
         llm = {"base_url": self.base_url, "api_key": os.environ["OPENAI_API_KEY"]}
         return MemoryService(
             llm_profiles={"default": {**llm, "chat_model": self.model, "embed_model": self.embedder}},
-            blob_config={"resources_dir": str(folder / "resources")},
+            blob_config={"resources_dir": str(self._root / "resources")},
             memorize_config={} if about_someone else {"memory_types": ["profile", "event", "knowledge"]},
             retrieve_config={
                 # With either of these two, a model may end the search before it reaches any memory item.

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from memtrial.adapters.base import INSTRUCTIONS, Framework, last_tokens
+from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework, last_tokens
 from memtrial.adapters.memories import Item, sourced
 from memtrial.parts import Count
 from memtrial.records import History
 
 
-class OpenAIAgents(Framework):
+class OpenAIAgents(Additive, Framework):
     environment: ClassVar[str | None] = "openai_agents"
     variables: ClassVar[dict[str, str]] = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
     gigabytes: ClassVar[float | None] = 0.5
@@ -26,12 +26,13 @@ class OpenAIAgents(Framework):
 
         self.close()
         self._session, self._ingested = SQLiteSession("episode", self.new_folder() / "session.db"), 0
+        self._chunks = ()
 
     def ingest(self, history: History) -> None:
         messages = [{"role": "user", "content": chunk} for chunk in self.chunks(history)]
         asyncio.run(self._session.add_items(messages))
         self._ingested += len(messages)
-        self._chunks = [sourced(*chunk) for chunk in self.sourced_chunks(history)]
+        self._chunks = [*self._chunks, *(sourced(*chunk) for chunk in self.sourced_chunks(history))]
 
     def stored(self) -> int:
         return len(asyncio.run(self._session.get_items()))

@@ -1,5 +1,6 @@
 """Calls a memory service that speaks JSON over HTTP."""
 
+import http.client
 import json
 import time
 import urllib.error
@@ -9,7 +10,7 @@ from typing import Any
 
 from memtrial.adapters.servers import HOST
 
-_BUSY = (429, 503)
+_PASSING = (408, 425, 429, 500, 502, 503, 504)
 _LONGEST_WAIT_SECONDS = 60
 
 
@@ -17,7 +18,7 @@ _LONGEST_WAIT_SECONDS = 60
 class Service:
     url: str
     key: str | None = field(default=None, repr=False)  # sent as a bearer token
-    attempts: int = 1  # while it says that it is busy; more than one only if a repeated request is harmless
+    attempts: int = 1  # while its faults may pass; more than one only if a repeated request is harmless
 
     def call(self, method: str, route: str, body: object = None) -> dict[str, Any]:
         """Return the reply's JSON object, or an empty one. Any status but 2xx raises OSError."""
@@ -34,16 +35,20 @@ class Service:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler(proxies))
         attempt = 0
         while True:
+            attempt, asked = attempt + 1, ""
             try:
                 with opener.open(request) as response:
                     return bytes(response.read())
             except urllib.error.HTTPError as error:
-                if error.code not in _BUSY or (attempt := attempt + 1) == self.attempts:
+                if error.code not in _PASSING or attempt == self.attempts:
                     said = error.read().decode(errors="replace")
                     said = said.replace(self.key, "[key]") if self.key else said
                     raise OSError(f"{route} gave HTTP {error.code}: {said[:200]}") from None
                 asked = error.headers.get("retry-after", "")
-                time.sleep(min(int(asked) if asked.isdecimal() else 2**attempt, _LONGEST_WAIT_SECONDS))
+            except (OSError, http.client.HTTPException):
+                if attempt == self.attempts:
+                    raise
+            time.sleep(min(int(asked) if asked.isdecimal() else 2 ** (attempt - 1), _LONGEST_WAIT_SECONDS))
 
 
 def embedding_size(base_url: str, model: str, **options: int) -> int:

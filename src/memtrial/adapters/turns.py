@@ -1,11 +1,11 @@
 """A history in the pieces that adapters send."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from itertools import accumulate
 
-from memtrial.adapters.memories import with_date
+from memtrial.adapters.memories import people, with_date
 from memtrial.records import History, Passage, Turn
 
 _PAUSE = timedelta(minutes=30)
@@ -27,6 +27,15 @@ def batches(history: History, size: int) -> Iterator[list[Turn]]:
     """At most `size` turns, all of one session, so that one date holds for them."""
     for session in sessions(history):
         yield from (session[start : start + size] for start in range(0, len(session), size))
+
+
+def sessions_by_person(
+    earlier: Sequence[Turn], further: History, known: Collection[str]
+) -> Iterator[tuple[str, Iterator[tuple[int, list[Turn]]]]]:
+    """Yield the numbered sessions that each person's store lacks. One who is not yet `known` lacks them all."""
+    whole = History((*earlier, *further.turns), ())
+    for person in people(whole):
+        yield person, enumerate(sessions(further), len(earlier)) if person in known else enumerate(sessions(whole))
 
 
 def chunk_sources(lines: Sequence[Passage], chunks: Sequence[str]) -> list[list[str]]:

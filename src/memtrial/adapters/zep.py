@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import PrivateAttr
 
-from memtrial.adapters.base import Address, Product
+from memtrial.adapters.base import Additive, Address, Product
 from memtrial.adapters.memories import Item, blend, in_utc, new_name, of_graph
 from memtrial.adapters.turns import spoken
 from memtrial.io.text import chunk_text
@@ -29,7 +29,7 @@ _ENTITY_TYPES = {
 }
 
 
-class Zep(Product):
+class Zep(Additive, Product):
     environment: ClassVar[str | None] = "zep"
     keys: ClassVar[tuple[str, ...]] = ("ZEP_API_KEY",)
     required_keys: ClassVar[tuple[str, ...]] = keys
@@ -47,13 +47,14 @@ class Zep(Product):
         import zep_cloud
 
         self.close()
+        self._dated, self._turns = False, {}
         self._client = zep_cloud.Zep(api_key=os.environ["ZEP_API_KEY"], base_url=self.url, max_retries=_RETRIES)
         self._graph = self._client.graph.create(name=new_name(), description="One episode of a memtrial run").uuid_
         types = [zep_cloud.EntityType(name=name, description=text) for name, text in _ENTITY_TYPES.items()]
         self._client.graph.set_ontology(self._graph, entity_types=types)
 
     def ingest(self, history: History) -> None:
-        self._dated, self._turns = any(turn.time for turn in history.turns), {}
+        self._dated |= any(turn.time for turn in history.turns)
         tasks = [self._add(turn, piece) for turn in history.turns for piece in chunk_text(turn.text, _PIECE_TOKENS)]
         for task in tasks:
             while (task := self._client.task.get(task.uuid_)).status in ("pending", "processing"):

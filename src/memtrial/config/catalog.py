@@ -6,6 +6,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 
 from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_arguments
 from memtrial.errors import UsageError
 from memtrial.io.paths import conf_file
 
@@ -16,14 +17,14 @@ def list_systems() -> list[list[str]]:
     return sorted((_describe(composer, name) for name in composer.options("system")), key=lambda row: row[1])
 
 
-def install_systems(names: list[str]) -> Iterator[tuple[str, str | None]]:
+def install_systems(names: list[str], settings: list[str]) -> Iterator[tuple[str, str | None]]:
     """Install each system, and yield its name with what it still lacks. An unknown name stops all before any starts."""
     composer = Composer()
     for name, unset in [(name, _required_options(composer, name)) for name in names]:
         if unset:
             yield name, None
         else:
-            system = composer.run([f"system={name}"]).system
+            system = composer.run([f"system={name}", *from_arguments(settings, sweep=False)]).system
             if not system.package and system.own_code and conf_file(f"environment/{name}.in").is_file():
                 raise UsageError(
                     f"Nothing builds conf/environment/{name}.in. In conf/system/{name}.yaml, give a plain class "

@@ -27,6 +27,7 @@ from memtrial.outside.contract import Contract
 from memtrial.outside.system import Outside
 from memtrial.parts import class_path, id_of
 from memtrial.systems.base import Freshness
+from memtrial.workers.downloads import fetch, is_fetched
 from memtrial.workers.environments import Environment
 from memtrial.workers.installers import conda_forge, require
 from memtrial.workers.log import Log
@@ -98,10 +99,8 @@ class AdapterSystem(Outside):
 
     @cached_property
     def environment(self) -> Environment | None:
-        adapter = self.adapter
-        return (
-            Environment(adapter.environment, adapter.python, adapter.mislabelled_glibc) if adapter.environment else None
-        )
+        name = self.adapter.chosen_environment
+        return Environment(name, self.adapter.python, self.adapter.mislabelled_glibc) if name else None
 
     @property
     def kind(self) -> str:
@@ -140,9 +139,10 @@ class AdapterSystem(Outside):
         if self.environment and not self.environment.installed:
             return self.not_installed
         if self._lacks_postgres:
-            return (
-                f"not ready. Put PostgreSQL with pgvector on PATH, or conda for: memtrial systems install {self.name}"
-            )
+            return f"not ready. Put PostgreSQL with pgvector on PATH, or conda for: {self._install_command}"
+        for download in self.adapter.downloads:
+            if self.environment and not is_fetched(download, self.environment):
+                return f"not ready, for lack of its model {download.name}. Run: {self._install_command}"
         unset = [key for key in self.adapter.required_keys if not os.environ.get(key)]
         return f"not ready. Set {' and '.join(unset)}, in the environment or in .env." if unset else None
 
@@ -153,6 +153,19 @@ class AdapterSystem(Outside):
             say("Fetching PostgreSQL and pgvector from conda-forge")
             if outcome := conda_forge(_own_postgres().parent, *_POSTGRES):
                 require(outcome, "PostgreSQL")
+        if self.environment:
+            for download in self.adapter.downloads:
+                fetch(download, self.environment)
+
+    @property
+    def not_installed(self) -> str:
+        return f"not installed. Run: {self._install_command}"
+
+    @property
+    def _install_command(self) -> str:
+        config = self.name if self.own_code else self.adapter.environment  # a bundled one's row may have another name
+        options = "".join(f" system.{option}" for option in self.adapter.install_options)
+        return f"memtrial systems install {config}{options}"
 
     @property
     def _lacks_postgres(self) -> bool:
