@@ -1,13 +1,16 @@
 """memtrial as a user installs it: outside the checkout, on the oldest and the newest Python that it claims."""
 
 import os
+import sys
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from own_code import write_agent
 from repos import copy_checkout, git
-from support import ROOT, metrics, read_json, shell
+from support import ROOT, metrics, read_json, read_lines, shell
 
+from memtrial.workers.environments import built_from
 from memtrial.workers.installers import uv
 
 VERSIONS = ("3.11", "3.13")
@@ -72,3 +75,28 @@ def built_study(folder, version, source, sources):
     assert Path("results/tables/overall.tex").is_file()
     assert f"{100 * metrics('results/runs/mine')['score']:.2f}" in Path("results/report.html").read_text("utf-8")
     return Path("dvc.lock").read_text()
+
+
+@pytest.fixture(scope="module")
+def old_sdk(tmp_path_factory):
+    """The pin of LightMem and SimpleMem, which cannot be installed beside memtrial."""
+    folder = tmp_path_factory.mktemp("old_sdk")
+    (folder / "needs.txt").write_text("openai==2.3.0")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MEMTRIAL_SYSTEMS", str(folder))
+        built_from(folder / "needs.txt", Path(sys.executable))
+    return folder
+
+
+def test_a_class_on_an_older_sdk_is_metered_question_by_question(memtrial, old_sdk, paid):
+    os.environ["MEMTRIAL_SYSTEMS"] = str(old_sdk)
+    write_agent("""
+        def query(self, question):
+            import openai
+            openai.OpenAI().chat.completions.create(**request(question))
+            return openai.__version__
+    """)
+    system = ["system=custom", "system._target_=mine.Agent", f"system.requirements={old_sdk / 'needs.txt'}"]
+    memtrial("run", *system, "system.concurrency=2", paid[1], "dataset.limit=2", "out=a").ok()
+    assert [(row["answer"], row["completion_tokens"]) for row in read_lines("a/answers.jsonl")] == [("2.3.0", 5)] * 2
+    assert "openai: 2.3.0" in Path("a/config.yaml").read_text()

@@ -68,11 +68,12 @@ def of_machine(codes: Iterable[OwnCode]) -> str:
     installs = sorted(install for folder in folders for install in folder.glob("*.dist-info"))
     sources = {source for install in installs if (source := _editable_source(install))}
     sources |= folders - {install.parent for install in installs}  # from PYTHONPATH or a .pth file
-    study, ours = Path.cwd(), Path(__file__).resolve()
+    study = Path.cwd()
+    sources -= {study, *Path(__file__).resolve().parents[2:4]}  # the study and memtrial have their own fingerprints
     marks = [
-        _marks(folder, (file for file in _files_in(folder) if not file.is_relative_to(study)), content)
+        _marks(folder, (f for f in _files_in(folder) if folder not in study.parents or study not in f.parents), content)
         for folder in sorted(sources)
-        if folder.is_dir() and not (folder.is_relative_to(study) or ours.is_relative_to(folder) or _is_python(folder))
+        if folder.is_dir() and not _is_python(folder)
     ]
     # By its time, since .env holds secrets and no hash may.
     keys = last_change(file) if (file := dotenv_file()) else None

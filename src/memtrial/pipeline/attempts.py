@@ -25,7 +25,7 @@ def attempted(runs: Sequence[Run], usages: list[Usage]) -> Iterator[list[Run]]:
     def begin(run: Run) -> Run:
         if run.reuses_outputs or run.in_an_attempt:
             return run
-        work = [run.system.record() | {"name": None}, run.dataset.name, run.trial, run.shard, run.shards]
+        work = [run.system.record() | {"name": None}, run.dataset.name, run.fresh, run.trial, run.shard, run.shards]
         return run.reusing(Reuse(attempt=attempts.begin(work, run.system.secret_values, fingerprint), why=SHARED))
 
     with Attempts() as attempts:
