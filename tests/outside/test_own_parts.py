@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+import yaml
 from own_code import answers, statuses, write_module
 from stand_in import error
 from support import conversation, locomo_file, metrics, read_lines, sums
@@ -117,3 +118,10 @@ def test_a_judge_function_may_start_a_loop_of_its_own_or_be_async(memtrial, run)
     """)
     memtrial("run", *KINDS["judge function"], "metrics.later=mine.later", *run[3:]).ok()
     assert (metrics("a")["score"], metrics("a")["extra"]["later"]["score"], len(answers())) == (0.5, 0.5, 3)
+
+
+def test_a_users_part_is_recorded_by_its_own_path_and_may_have_an_option_called_id(memtrial):
+    write_module("from memtrial.systems.bm25 import BM25\nclass Agent(BM25):\n    id: str = 'x'")
+    memtrial("run", "system=custom", "system._target_=mine.Agent", "+system.id=y", "dataset.limit=1", "out=a").ok()
+    recorded = yaml.safe_load(Path("a/config.yaml").read_text())["system"]
+    assert (recorded["_target_"], recorded["id"]) == ("mine.Agent", "y")

@@ -44,6 +44,8 @@ _ABILITIES = TypeAdapter(dict[str, list[_Question]])
 
 
 class Beam(Dataset):
+    id = "memtrial.datasets.beam.Beam"
+
     size: Literal["100K", "500K"] = Field("100K", exclude_if=lambda size: size == "100K")  # as in every release
     conversations: Count | None = Field(None, exclude_if=is_unset)
     url: str = Field(exclude=True)

@@ -20,6 +20,7 @@ _REQUIRED = ("context", "question", "answer")
 
 
 class FunctionDataset(OwnFile):
+    id = "memtrial.datasets.custom.FunctionDataset"
     DEFAULTS: ClassVar[dict[str, Any]] = {"columns": {}, "chunk_tokens": 4096, "chunk_overlap": 200}
 
     function: str

@@ -86,6 +86,8 @@ class _Group:
 class OwnFile(Documents):
     """The dataset `file`. Rows with the same context or episode name form one episode."""
 
+    id = "memtrial.datasets.file.OwnFile"
+
     columns: dict[Column, str | None]
     sheet: str | None = None
     encoding: Encoding = None

@@ -84,6 +84,7 @@ class LocomoLayout(Dataset):
 
 
 class Locomo(LocomoLayout):
+    id = "memtrial.datasets.locomo.Locomo"
     id_prefix = "locomo"
     adversarial: bool = False
 

@@ -35,6 +35,8 @@ class _Row(Row):
 
 
 class LongMemEval(Dataset):
+    id = "memtrial.datasets.longmemeval.LongMemEval"
+
     variant: Literal["s", "m", "oracle"] = Field("s", exclude_if=lambda name: name == "s")  # as in every release
     upstream: dict[str, Pin] = Field(exclude=True)
 

@@ -60,6 +60,8 @@ class _Persona(Row):
 class Memora(Dataset):
     """One episode per persona."""
 
+    id = "memtrial.datasets.memora.Memora"
+
     period: Period | None = "weekly"
     url: str = Field(exclude=True)
     hashes: dict[Period, str] = Field(exclude=True)

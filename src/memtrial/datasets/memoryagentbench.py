@@ -52,6 +52,8 @@ class _Row(Row):
 
 
 class MemoryAgentBench(Documents):
+    id = "memtrial.datasets.memoryagentbench.MemoryAgentBench"
+
     split: Split = "all"
     source: Literal["upstream", "export"] | None = Field(None, exclude=True)  # recorded if it is an export
     episodes_per_subtask: Count | None = None

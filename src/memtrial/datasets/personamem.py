@@ -48,6 +48,8 @@ _CONTEXTS = TypeAdapter(dict[str, Annotated[list[_Message], Field(min_length=1)]
 class PersonaMem(Dataset):
     """One episode per context. The contexts of one persona are one cluster."""
 
+    id = "memtrial.datasets.personamem.PersonaMem"
+
     upstream: list[Pin] = Field(exclude=True)  # the questions, then the contexts
 
     def pins(self) -> list[Pin]:

@@ -46,6 +46,7 @@ _SMALL_TALK = (
 
 
 class Synthetic(LocomoLayout):
+    id = "memtrial.datasets.synthetic.Synthetic"
     id_prefix = "synthetic"
     seed: Index = 0
     conversations: Count = Field(12, le=10_000)

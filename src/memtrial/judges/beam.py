@@ -15,6 +15,7 @@ _ORDERING = "event_ordering"
 
 
 class BeamJudge(LlmJudge):
+    id = "memtrial.judges.beam.BeamJudge"
     typical_reply_tokens = 80
 
     # The authors' code has both off: it truncates 0.5 to 0, and never fills in the prompt's <question>.

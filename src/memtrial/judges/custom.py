@@ -15,6 +15,7 @@ from memtrial.workers.host import load
 
 
 class FunctionJudge(Judge):
+    id = "memtrial.judges.custom.FunctionJudge"
     DEFAULTS: ClassVar[dict[str, Any]] = {}
 
     function: str

@@ -7,5 +7,7 @@ from memtrial.records import OK, Answer
 
 
 class Lexical(Judge):
+    id = "memtrial.judges.lexical.Lexical"
+
     async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
         return Outcome(OK, float(contains_gold(answer)))

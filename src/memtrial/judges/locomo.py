@@ -8,6 +8,8 @@ from memtrial.records import Answer
 
 
 class LocomoJudge(LlmJudge):
+    id = "memtrial.judges.locomo.LocomoJudge"
+
     system_prompt: Template
     user_prompt: Template
 

@@ -10,6 +10,8 @@ from memtrial.records import OK, Answer
 
 
 class LocomoF1(Judge):
+    id = "memtrial.judges.locomo_f1.LocomoF1"
+
     async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
         said = answer.answer or ""
         return Outcome(OK, max(official_f1(said, gold, answer.category) for gold in answer.golds))

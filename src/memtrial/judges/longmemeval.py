@@ -20,6 +20,8 @@ _KINDS: dict[str, Kind] = {
 
 
 class LongMemEvalJudge(LlmJudge):
+    id = "memtrial.judges.longmemeval.LongMemEvalJudge"
+
     prompts: dict[Kind, Template]
 
     @field_validator("prompts")

@@ -56,6 +56,7 @@ class _Item:
 
 
 class MasbenchJudge(LlmJudge):
+    id = "memtrial.judges.masbench.MasbenchJudge"
     typical_reply_tokens = 80
 
     batch_size: Count = 10

@@ -18,6 +18,7 @@ _PUBLISHED_VOTERS = 3
 
 
 class MemoraJudge(LlmJudge):
+    id = "memtrial.judges.memora.MemoraJudge"
     typical_reply_tokens = 40
 
     also: list[str] = Field(default_factory=list, exclude_if=is_unset)

@@ -21,6 +21,8 @@ from memtrial.records import OK, Answer
 
 
 class MemoryAgentBenchJudge(LongMemEvalJudge):
+    id = "memtrial.judges.memoryagentbench.MemoryAgentBenchJudge"
+
     fluency_prompt: Template
     recall_prompt: Template
     precision_prompt: Template

@@ -10,6 +10,8 @@ _MARKER = "<final_answer>"
 
 
 class PersonaMemJudge(Judge):
+    id = "memtrial.judges.personamem.PersonaMemJudge"
+
     async def score(self, answer: Answer, repeat: int, ask: Ask) -> Outcome[float]:
         """Pass a reply if its letters after the last marker, or else in all of it, are just the gold."""
         said, golds = answer.answer or "", [{gold.lower().strip("() ")} for gold in answer.golds]

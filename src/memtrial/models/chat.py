@@ -13,6 +13,8 @@ _MARKER = "FINAL ANSWER:"
 
 
 class Chat(ChatOptions, Model):
+    id = "memtrial.models.chat.Chat"
+
     @property
     def chat_options(self) -> ChatOptions:
         return self

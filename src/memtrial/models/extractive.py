@@ -14,6 +14,8 @@ from memtrial.records import OK
 
 
 class Extractive(Model):
+    id = "memtrial.models.extractive.Extractive"
+
     lines: Count = 2
 
     async def answer(self, question: str, context: str, prompt: Prompt, ask: Ask) -> Outcome[str]:

@@ -19,6 +19,7 @@ from memtrial.outside.contract import Contract
 from memtrial.outside.guests import PlainGuest, methods_of
 from memtrial.outside.plain import choose_method, features_of, shown_to
 from memtrial.outside.system import Outside
+from memtrial.parts import class_path
 from memtrial.workers.in_process import in_process
 
 _MOST_VALUES = 1_000_000
@@ -53,7 +54,7 @@ class LiveObject(Outside):
         kind = type(self.agent)
         return {
             **super().record(),
-            "_target_": f"{kind.__module__}.{kind.__qualname__}",
+            "_target_": class_path(self.agent),
             "method": self._method,
             "sha256": sha256_of_text("".join(_sources(kind))),
         }

@@ -10,6 +10,8 @@ from memtrial.systems.base import Memory, Recall, best, dated
 
 
 class BM25(Memory):
+    id = "memtrial.systems.bm25.BM25"
+
     top_k: Count = 10
 
     def ingest(self, history: History) -> Recall:

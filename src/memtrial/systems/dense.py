@@ -29,6 +29,8 @@ _PIECE = 128  # tokens; in a longer piece one fact is lost among the rest
 
 
 class Dense(Memory):
+    id = "memtrial.systems.dense.Dense"
+
     embedder: str = Field(min_length=1)  # a model on Hugging Face, or a folder, that has onnx/model.onnx
     revision: str | None
     pooling: Literal["mean", "cls"]

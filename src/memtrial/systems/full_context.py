@@ -5,5 +5,7 @@ from memtrial.systems.base import Memory, Recall
 
 
 class FullContext(Memory):
+    id = "memtrial.systems.full_context.FullContext"
+
     def ingest(self, history: History) -> Recall:
         return lambda question: history.transcript

@@ -5,6 +5,7 @@ from memtrial.systems.base import Memory, Recall
 
 
 class NoMemory(Memory):
+    id = "memtrial.systems.none.NoMemory"
     gives_context = False
 
     def ingest(self, history: History) -> Recall:

@@ -6,6 +6,7 @@ from memtrial.systems.base import RunningBuiltin, RunningSystem, Setup, System, 
 
 
 class Oracle(System):
+    id = "memtrial.systems.oracle.Oracle"
     needs_evidence = True
 
     def start(self, setup: Setup) -> RunningSystem:

@@ -7,6 +7,8 @@ from memtrial.systems.limit import ContextLimit
 
 
 class Recent(Memory):
+    id = "memtrial.systems.recent.Recent"
+
     window: Count  # tokens
 
     def ingest(self, history: History) -> Recall:

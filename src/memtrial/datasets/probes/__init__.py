@@ -34,6 +34,8 @@ REVISION = 2  # raise it with any edit that changes what is read, planted, asked
 class Probes(Dataset):
     """One episode per user."""
 
+    id = "memtrial.datasets.probes.Probes"
+
     seed: Index = 0
     users: Count | None = None
     per_kind: Count = Field(3, le=100)
