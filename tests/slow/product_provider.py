@@ -131,5 +131,6 @@ class ProductProvider(StandIn):
     def reply(self, call):
         if "input" in call.body:
             return embeddings(call.body, self.size)
-        reply = self.play(whole(call), call.body)
+        is_trial = whole(call) == "Say OK."  # by which `memtrial check` finds whether the model is served
+        reply = "OK" if is_trial else self.play(whole(call), call.body)
         return completion(call, reply if isinstance(reply, str) else json.dumps(reply))

@@ -156,7 +156,8 @@ def test_a_judge_with_a_prompt_of_its_own_is_not_replaced_by_the_default(memtria
 
 
 def test_another_judge_or_a_sample_applies_to_the_run_too(memtrial, mine):
-    memtrial(*STANDING, "judge=locomo_f1", "dataset.limit=15", "--systems", "Gamma").ok()
+    shown = memtrial(*STANDING, "judge=locomo_f1", "dataset.limit=15", "--systems", "Gamma").ok().out
+    assert "on 15 questions (subset" in shown
     assert metrics("out/run")["questions"] == metrics("out/field/gamma")["questions"] == 15
     rows = table("standing")
     assert rows["mine"]["Score"] == f"{100 * metrics('out/run')['score']:.2f}" != "66.67"

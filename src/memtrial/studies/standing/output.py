@@ -52,10 +52,11 @@ def clear(plan: Plan, out: Path) -> None:
 def sentences(plan: Plan, rows: Sequence[Row], shifts: Sequence[Shift]) -> list[str]:
     """Say where the run stands, and how its judge relates to the published one."""
     own = next(row for row in rows if not row.gap)
+    marks = "; ".join(captions.marks_of(plan.own))
     clauses = [f"{verb} {', '.join(labels) or 'none'}" for verb, labels in _by_finding(rows).items()]
     said = [
         f"Under {captions.judge_of(plan.own)}, {plan.own.label} is {clauses[0]}; is {clauses[1]}; and {clauses[2]}.",
-        f"It scores {rate(own.score)} on {counted(len(own.arm.rows), 'question')}, "
+        f"It scores {rate(own.score)} on {counted(len(own.arm.rows), 'question')}{f' ({marks})' if marks else ''}, "
         f"and ranks {_rank(own, rows)} of {len(rows)}.",
     ]
     if shifts:
