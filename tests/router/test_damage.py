@@ -50,6 +50,7 @@ def text_of(reply):
         ("ingest", {}, "Ada has a", "length", "cut_off"),
         ("ingest", {"max_tokens": 2000}, "Ada has a", "length", "cut_off"),
         ("query", AS_JSON, '{"facts": ["Ada', "length", "cut_off"),
+        ("query", {"max_tokens": 50}, "<think>The cat", "length", "cut_off"),
         ("query", AS_JSON, "Sure! Here are the facts.", "stop", "unreadable"),
         ("ingest", AS_JSON, "", "stop", "empty"),
         ("ingest", AS_FACTS, '{"type": "object"}', "stop", "unreadable"),

@@ -1,7 +1,7 @@
 """One HTTP exchange with a provider. It has no retry and no cache.
 
-It uses aiohttp itself. The openai SDK's client would double what the router adds to a call, and takes half a second to
-import.
+It uses aiohttp itself. The openai SDK's client adds a quarter to the router's time for a call, and takes half a second
+to import.
 """
 
 import asyncio

@@ -27,7 +27,7 @@ def undamaged(call: Call, reply: Reply) -> Reply | None:
     if reply.finish_reason == "length":
         extracting = call.origin is not None and call.origin.phase == "ingest"
         chosen = 0 < (wire.output_limit(call.fields) or 0) <= _A_FEW_WORDS
-        if schema is not None or reply.tool_calls or (extracting and not chosen):
+        if schema is not None or reply.tool_calls or ((extracting or not reply.visible_text) and not chosen):
             return None
     return reply if schema is None or reply.tool_calls or _json_in(reply, schema) else None
 
