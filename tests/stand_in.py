@@ -121,9 +121,9 @@ def current_model(call):
 
 
 def normally(call):
-    """Repeats the question as its answer, and passes the answers that start with "Wh" but not "When"."""
+    """Repeats the question as its answer, and passes any answer but those that start "When" or "Not mentioned"."""
     if call.judging:
-        return json.dumps({"label": "WRONG" if "Said: When" in call.prompt else "CORRECT"})
+        return json.dumps({"label": "WRONG" if re.search("Said: (When|Not mentioned)", call.prompt) else "CORRECT"})
     return call.question
 
 

@@ -38,7 +38,9 @@ def test_the_estimate_matches_the_bill_less_what_is_cached(memtrial, judged, pro
 
     before = estimate()
     assert not provider.calls
-    provider.script = lambda call: None if call.judging else f"An answer of about the usual length: {call.number}"
+    provider.script = lambda call: (
+        None if call.judging else f"{call.question[:4]}, an answer of the usual length: {call.number}"
+    )
     memtrial("run", *judged, "out=a").ok()
     usage = read_json("a/usage.json")
     assert before["calls"] == len(provider.calls) == 112
