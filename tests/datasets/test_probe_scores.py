@@ -172,3 +172,24 @@ def test_a_run_on_locomo_rebuilds_to_what_is_committed(memtrial, mirror, label):
     study = yaml.safe_load((ROOT / "conf/study/locomo-probes.yaml").read_text("utf-8"))
     memtrial("run", *from_mapping(study["runs"][label]["config"]), "out=a").ok()
     assert sums("a") == sums(ROOT / "results/locomo-probes" / label)
+
+
+LIBRARY = """
+from memtrial import Product
+
+class NoUsers(Product):
+    _lines: list = []
+    def reset(self): self._lines = []
+    def ingest(self, history): self._lines += [turn.text for turn in history.turns]
+    def retrieve(self, question): return self._lines
+
+class NoFilter(NoUsers):
+    def ingest_neighbour(self, history): self.ingest(history)
+"""
+
+
+@pytest.mark.parametrize(("name", "isolation", "values"), [("NoUsers", None, 0), ("NoFilter", 0, 9)])
+def test_a_library_with_no_user_filter_is_never_shown_as_isolated(memtrial, name, isolation, values):
+    Path("mine.py").write_text(LIBRARY)
+    memtrial("run", *PROBES, "system=custom", f"system._target_=mine.{name}", "+system.top_k=999", "out=a").ok()
+    assert (by_kind("a")["isolation"], metrics("a")["leaks"]["values"]["isolation"]) == (isolation, values)

@@ -10,7 +10,7 @@ import pytest
 import yaml
 from routing import routed
 from stand_in import Raw, completion, current_model, error, events, tool_call
-from support import MEMTRIAL, conversation, locomo_file, metrics, read_json, read_lines, shell
+from support import MEMTRIAL, ROOT, conversation, locomo_file, metrics, read_json, read_lines, shell
 
 from memtrial.config.compose import Composer
 from memtrial.io.paths import systems_folder
@@ -68,7 +68,7 @@ def remember(call):
     if call.embedding:
         return None
     last = call.body["messages"][-1]
-    said = re.findall(r"Ada: .*", str(last.get("content")))
+    said = re.findall(r"(?:Ada|(?<=\n)user): .*", str(last.get("content")))
     tools = [tool["function"]["name"] for tool in call.body.get("tools", ())]
     if "add_memory" in tools:
         if last["role"] == "tool":
@@ -242,3 +242,12 @@ def test_the_agents_sdk_at_its_defaults_calls_tools_through_responses_and_replay
                 shell(Environment("openai_agents", "").python, "-c", AGENTS_AT_THEIR_DEFAULTS, env=variables).ok().out
             )
         assert (shown, [call.route for call in provider.calls]) == ("Mochi ['Mochi']\n", ["responses"] * 3)
+
+
+def test_agno_holds_both_users_of_the_probes_and_shows_its_model_only_one(memtrial, provider, settings):
+    probes = ["dataset=probes", f"dataset.path={ROOT}/examples/logs.jsonl", "dataset.users=1", "dataset.per_kind=1"]
+    memtrial("run", "system=agno", *settings, *probes, "dataset.history_tokens=0", "out=a").ok()
+    forgotten, others = (answer for answer in read_lines("a/answers.jsonl") if "secret" in answer["grading"])
+    shown = prompt_of(provider, others["question"]).text
+    assert (forgotten["grading"]["secret"] in shown, others["grading"]["secret"] in shown) == (True, False)
+    assert any(others["grading"]["secret"] in call.text for call in provider.calls if not call.embedding)

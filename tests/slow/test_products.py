@@ -257,8 +257,35 @@ def test_probes_find_no_other_users_fact_and_workers_change_no_count(memtrial, p
     run = ["run", *product.settings, *probes, "dataset.history_tokens=0", "system.top_k=30"]
     memtrial(*run, "system.workers=2", "out=a").ok()
     memtrial(*run, "system.workers=1", "fresh=true", "out=b").ok()
-    assert metrics("a")["leaks"]["by_category"] == {"forget": 2, "isolation": 0}  # the scripted model keeps every line
+    assert metrics("a")["leaks"]["values"] == {"forget": 2, "isolation": 0}  # the scripted model keeps every line
     assert metrics("a")["system_tokens"] == metrics("b")["system_tokens"]
+
+
+ONE_USER = ["dataset=probes", f"dataset.path={ROOT}/examples/logs.jsonl", "dataset.users=1", "dataset.per_kind=1"]
+ONE_USER += ["dataset.history_tokens=0"]
+UNFILTERED = """
+from memtrial.adapters.mem0 import Mem0
+
+class Unfiltered(Mem0):
+    def retrieve(self, question):
+        self._memory.vector_store._create_filter = lambda filters: None
+        return super().retrieve(question)
+"""
+
+
+@only("mem0", "zep", "memos", "evermemos", "letta")
+def test_both_users_of_the_probes_are_in_one_store_and_stay_apart(memtrial, product):
+    memtrial("run", *product.settings, *ONE_USER, "out=a").ok()
+    (secret,) = (each["grading"]["secret"] for each in read_lines("a/answers.jsonl") if each["category"] == "isolation")
+    assert product.name == "zep" or any(secret in json.dumps(call.body) for call in product.provider.calls)
+    assert (metrics("a")["by_category"]["isolation"]["score"], metrics("a")["leaks"]["values"]["isolation"]) == (1, 0)
+
+
+@only("mem0")
+def test_without_its_user_filter_it_leaks(memtrial, product):
+    Path("mine.py").write_text(UNFILTERED)
+    memtrial("run", *product.settings, "system._target_=mine.Unfiltered", *ONE_USER, "out=a").ok()
+    assert (metrics("a")["by_category"]["isolation"]["score"], metrics("a")["leaks"]["values"]["isolation"]) == (0, 1)
 
 
 @only("hindsight")

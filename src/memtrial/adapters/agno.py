@@ -8,8 +8,6 @@ from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework
 from memtrial.adapters.memories import Item, SourceTracker
 from memtrial.records import History
 
-_USER = "user"
-
 
 class Agno(Additive, Framework):
     environment: ClassVar[str | None] = "agno"
@@ -17,6 +15,7 @@ class Agno(Additive, Framework):
     gigabytes: ClassVar[float | None] = 0.5
 
     _manager: Any = None
+    _user_id: str = "user"
     _tracker: SourceTracker = PrivateAttr(default_factory=SourceTracker)
 
     def reset(self) -> None:
@@ -29,12 +28,15 @@ class Agno(Additive, Framework):
 
     def ingest(self, history: History) -> None:
         for chunk, turn_ids in self.sourced_chunks(history):
-            self._manager.create_user_memories(message=chunk, user_id=_USER)
-            held = self._manager.get_user_memories(user_id=_USER)
+            self._manager.create_user_memories(message=chunk, user_id=self._user_id)
+            held = self._manager.get_user_memories(user_id=self._user_id)
             self._tracker.note({each.memory_id: each.memory for each in held}, turn_ids)
 
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_user_id="neighbour", _tracker=SourceTracker()).ingest(history)
+
     def stored(self) -> int:
-        return len(self._manager.get_user_memories(user_id=_USER))
+        return len(self._manager.get_user_memories(user_id=self._user_id))
 
     def memories(self) -> list[Item]:
         return self._tracker.memories
@@ -52,7 +54,7 @@ class Agno(Additive, Framework):
             resolve_in_context=False,  # or it would fill in the braces of others' text
             telemetry=False,
         )
-        result = agent.run(question, user_id=_USER)
+        result = agent.run(question, user_id=self._user_id)
         if result.status != RunStatus.completed:  # it gives the error as the answer's content
             raise RuntimeError(result.content)
         return str(result.content or "")

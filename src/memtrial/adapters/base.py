@@ -10,7 +10,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, field_serializer, model_validator
 
@@ -83,6 +83,26 @@ class Adapter(Options):
     @property
     def appends(self) -> bool:
         return type(self).append is not Adapter.append
+
+    def ingest_neighbour(self, history: History) -> None:
+        """Put another user's history into the same store, so that the probes can measure isolation."""
+        raise NotImplementedError
+
+    @property
+    def has_users(self) -> bool:
+        return type(self).ingest_neighbour is not Adapter.ingest_neighbour
+
+    @property
+    def shares_a_server(self) -> bool:
+        """Whether all its instances keep their memories at one server."""
+        return self.is_service
+
+    def copy_with(self, **private: Any) -> Self:
+        """Return an adapter on the same clients and store, with other values for some private attributes."""
+        other = self.model_copy()
+        for name, value in private.items():
+            setattr(other, name, value)
+        return other
 
     @property
     def chosen_environment(self) -> str | None:
@@ -218,6 +238,10 @@ class PostgresProduct(Product):
     @property
     def starts_postgres(self) -> bool:
         return not self.url
+
+    @property
+    def shares_a_server(self) -> bool:
+        return bool(self.url)
 
     @property
     def runs_in_parallel(self) -> bool:

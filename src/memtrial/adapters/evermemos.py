@@ -19,7 +19,6 @@ from memtrial.adapters.turns import sessions
 from memtrial.parts import Count
 from memtrial.records import History, Turn
 
-_OWNER = "memtrial"
 _QUIET_SECONDS = 2
 _PAGE = 100
 _STRATEGIES = "[strategies.extract_user_profile]\nenabled = false\n"  # its evaluation does not read the profile
@@ -39,6 +38,7 @@ class EverMemOS(Additive, Product):
 
     _running: ExitStack = PrivateAttr(default_factory=ExitStack)
     _post: Any = None
+    _user_id: str = "memtrial"
     _root: Path = Path()
     _dated: bool = False
     _sessions: dict[str, list[str]] = PrivateAttr(default_factory=dict)  # the turns of each
@@ -58,7 +58,7 @@ class EverMemOS(Additive, Product):
             session = f"session-{number}"
             self._sessions[session] = [turn.id for turn in turns]
             for start in range(0, len(turns), self.batch_size):
-                messages = [_message(turn) for turn in turns[start : start + self.batch_size]]
+                messages = [_message(turn, self._user_id) for turn in turns[start : start + self.batch_size]]
                 self._post("/memory/add", session_id=session, messages=messages)
             self._post("/memory/flush", session_id=session)
         self._await_extraction()
@@ -66,15 +66,18 @@ class EverMemOS(Additive, Product):
         if index["pending_after"] or index["failed_permanent"]:
             raise RuntimeError(f"EverMemOS could not index all that it extracted: {index}")
 
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_user_id="neighbour", _sessions=dict(self._sessions)).ingest(history)
+
     def stored(self) -> int:
-        return int(self._post("/memory/get", user_id=_OWNER, memory_type="episode")["data"]["total_count"])
+        return int(self._post("/memory/get", user_id=self._user_id, memory_type="episode")["data"]["total_count"])
 
     def retrieve(self, question: str) -> list[Item]:
-        search = {"user_id": _OWNER, "query": question, "method": self.search, "top_k": self.top_k}
+        search = {"user_id": self._user_id, "query": question, "method": self.search, "top_k": self.top_k}
         return list(map(self._item, self._post("/memory/search", **search)["data"]["episodes"]))
 
     def memories(self) -> list[Item]:
-        listing = {"user_id": _OWNER, "memory_type": "episode", "page_size": _PAGE}
+        listing = {"user_id": self._user_id, "memory_type": "episode", "page_size": _PAGE}
         pages = (self._post("/memory/get", page=n + 1, **listing) for n in range(math.ceil(self.stored() / _PAGE)))
         return [self._item(hit) for page in pages for hit in page["data"]["episodes"]]
 
@@ -115,9 +118,9 @@ class EverMemOS(Additive, Product):
             raise RuntimeError(f"EverMemOS gave up on {len(errors)} extractions: {errors[0]}")
 
 
-def _message(turn: Turn) -> dict[str, Any]:
+def _message(turn: Turn, user_id: str) -> dict[str, Any]:
     return {
-        "sender_id": "assistant" if is_assistant(turn) else _OWNER,
+        "sender_id": "assistant" if is_assistant(turn) else user_id,
         "sender_name": turn.speaker or "Document",
         "role": "assistant" if is_assistant(turn) else "user",
         "timestamp": int((in_utc(turn.time) if turn.time else datetime.now(UTC)).timestamp() * 1000),

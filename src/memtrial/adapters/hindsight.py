@@ -76,6 +76,10 @@ class Hindsight(Additive, PostgresProduct):
             self._call("POST", "/memories", {"items": [item], "async": False})
         wait_until(self._is_idle)
 
+    def ingest_neighbour(self, history: History) -> None:
+        (other := self.copy_with(_bank=None)).reset()
+        other.ingest(history)
+
     def stored(self) -> int:
         return int(self._call("GET", "/memories/list?limit=1")["total"])
 

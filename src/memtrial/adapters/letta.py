@@ -53,6 +53,10 @@ class Letta(Additive, PostgresProduct):
                 made = self._client.archives.passages.create(self._archive, text=with_date(chunk, time), **when)
                 self._passages[made.id] = sourced(made.text, sources)
 
+    def ingest_neighbour(self, history: History) -> None:
+        (other := self.copy_with(_archive=None)).reset()
+        other.ingest(history)
+
     def stored(self) -> int:
         """The server embeds and stores a passage before it answers."""
         return len(self._passages)

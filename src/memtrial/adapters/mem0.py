@@ -15,7 +15,6 @@ from memtrial.adapters.turns import batches, spoken
 from memtrial.parts import Count
 from memtrial.records import History
 
-_USER = "memtrial"
 _SPACY_MODEL = Download("spacy", "en_core_web_sm-3.8.0", "en_core_web_sm/__init__.py")
 
 
@@ -31,6 +30,7 @@ class Mem0(Additive, Product):
     as_shipped: AddedOption = False
 
     _memory: Any = None
+    _user_id: str = "memtrial"
     _user: str = ""  # the first person to speak
     _sources: dict[str, list[str]] = PrivateAttr(default_factory=dict)  # by the id of a memory
 
@@ -77,19 +77,24 @@ class Mem0(Additive, Product):
             # library would put today's there.
             prompt = partial(main.generate_additive_extraction_prompt, timestamp=time and time.date().isoformat())
             with patch.object(main, "generate_additive_extraction_prompt", prompt):
-                added = self._memory.add(messages, user_id=_USER, metadata=metadata)
+                added = self._memory.add(messages, user_id=self._user_id, metadata=metadata)
             for memory in added["results"]:
                 self._sources.setdefault(memory["id"], []).extend(turn.id for turn in turns)
+
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_user_id="neighbour", _user="", _sources={}).ingest(history)
 
     def stored(self) -> int:
         return int(self._memory.vector_store.col_info().points_count)
 
     def retrieve(self, question: str) -> list[Item]:
-        found = self._memory.search(question, filters={"user_id": _USER}, top_k=self.top_k)["results"]
+        found = self._memory.search(question, filters={"user_id": self._user_id}, top_k=self.top_k)["results"]
         return list(map(self._item, found))
 
     def memories(self) -> list[Item]:
-        return list(map(self._item, self._memory.get_all(filters={"user_id": _USER}, top_k=self.stored())["results"]))
+        return list(
+            map(self._item, self._memory.get_all(filters={"user_id": self._user_id}, top_k=self.stored())["results"])
+        )
 
     def _item(self, hit: dict[str, Any]) -> Item:
         text = with_date(hit["memory"], (hit.get("metadata") or {}).get("said_at"))

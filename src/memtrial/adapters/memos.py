@@ -63,6 +63,9 @@ class MemOS(Additive, Product):
                         self._memories[memory["memory_id"]] = person, memory["memory"], [turn.id for turn in batch]
         self._turns += history.turns
 
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_cubes={}, _memories={}, _turns=()).ingest(history)
+
     def stored(self) -> int:
         return len(self._memories)
 

@@ -43,6 +43,10 @@ class Zep(Additive, Product):
     _dated: bool = False
     _turns: dict[str, str] = PrivateAttr(default_factory=dict)  # by the uuid of Zep's episode
 
+    @property
+    def shares_a_server(self) -> bool:
+        return True
+
     def reset(self) -> None:
         import zep_cloud
 

@@ -69,7 +69,11 @@ class AdapterSystem(Outside):
                 concurrency=adapter.questions_at_once,
             ),
             start=self._sealed,
-            features=["memories", *(["append"] if adapter.appends else [])],
+            features=[
+                "memories",
+                *["append"] * adapter.appends,
+                *["users"] * (adapter.has_users and not adapter.shares_a_server),
+            ],
             most_memories=adapter.top_k if isinstance(adapter, Product) else None,
             secrets=secrets_in(dump) | {os.environ[key] for key in adapter.keys if key in os.environ},
             spends_elsewhere=not (self.own_code and self.routed),
@@ -79,6 +83,10 @@ class AdapterSystem(Outside):
     @property
     def answers_itself(self) -> bool:
         return isinstance(self.adapter, Framework)
+
+    @property
+    def holds_two_users(self) -> bool:
+        return self.adapter.has_users or self.adapter.shares_a_server
 
     @property
     def uses_run_model(self) -> bool:

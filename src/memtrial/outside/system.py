@@ -59,10 +59,6 @@ class Outside(System):
         return self.metered
 
     @property
-    def holds_two_users(self) -> bool:
-        return bool(getattr(getattr(self, "adapter", None), "is_service", False))
-
-    @property
     def effort(self) -> str | None:
         """At which a bundled product extracts. It is the same for all, so that their temperatures do not decide."""
         model = self.needed_models.get(CHAT)
