@@ -11,12 +11,12 @@ stages:
     deps: [
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
+      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets, src/memtrial/systems,
       src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
       src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
       conf/memtrial.yaml, conf/model/extractive.yaml, conf/prompt/plain.yaml, conf/judge/lexical.yaml,
-      conf/provider/openai.yaml, conf/system/full_context.yaml, conf/dataset/synthetic.yaml,
+      conf/provider/openai.yaml, conf/system/full_context.yaml, conf/system/none.yaml, conf/dataset/synthetic.yaml,
     ]
     params: [synthetic]
     outs: [data/synthetic.json]
@@ -27,7 +27,7 @@ stages:
     deps: [
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
+      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets, src/memtrial/systems,
       src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
       src/memtrial/project/fingerprints.py, src/memtrial/project/old_defaults.py,
@@ -46,7 +46,7 @@ stages:
       deps: [
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
+        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets,
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
@@ -67,7 +67,7 @@ stages:
       deps: [
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
+        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets,
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
@@ -109,7 +109,7 @@ stages:
       deps: [
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
+        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets,
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters, src/memtrial/router, src/memtrial/tables,
         src/memtrial/project/files.py, src/memtrial/project/params.py, src/memtrial/project/stages.py,
@@ -138,7 +138,7 @@ stages:
     deps: [
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-      src/memtrial/project/files.py, src/memtrial/project/result_stages.py, src/memtrial/tables,
+      src/memtrial/project/files.py, src/memtrial/project/result_stages.py, src/memtrial/tables, src/memtrial/race/words.py,
       src/memtrial/llm/catalog.py, src/memtrial/llm/prices.py,
       conf/claims, conf/references.yaml, results/settings, results/metrics,
     ]
@@ -153,7 +153,7 @@ stages:
       deps: [
         src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py,
         src/memtrial/io, src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets,
+        src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets,
         src/memtrial/systems, src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py,
         src/memtrial/adapters,
         src/memtrial/studies, src/memtrial/importing, src/memtrial/tables, src/memtrial/report/figures.py,
@@ -174,7 +174,7 @@ stages:
     deps: [
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
-      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/datasets, src/memtrial/systems,
+      src/memtrial/prompts.py, src/memtrial/config, src/memtrial/pipeline, src/memtrial/race, src/memtrial/trace, src/memtrial/datasets, src/memtrial/systems,
       src/memtrial/models, src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/audit, src/memtrial/importing, src/memtrial/tables,
       conf/memtrial.yaml, conf/judge/lexical.yaml, conf/system/recorded.yaml,
@@ -191,6 +191,7 @@ stages:
       src/memtrial/__init__.py, src/memtrial/errors.py, src/memtrial/parts.py, src/memtrial/records.py, src/memtrial/io,
       src/memtrial/results, src/memtrial/analysis, src/memtrial/protocols,
       src/memtrial/project/files.py, src/memtrial/project/result_stages.py, src/memtrial/report, src/memtrial/tables,
+      src/memtrial/race, src/memtrial/trace,
       src/memtrial/prompts.py, src/memtrial/config, src/memtrial/datasets, src/memtrial/systems, src/memtrial/models,
       src/memtrial/judges, src/memtrial/llm, src/memtrial/outside, src/memtrial/workers, src/memtrial/router, src/memtrial/progress.py, src/memtrial/adapters,
       src/memtrial/diagnosis, src/memtrial/audit/findings.py,

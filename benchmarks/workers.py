@@ -1,6 +1,6 @@
-"""How close `system.workers` comes to calls * latency / workers, start-up included.
+"""How close `system.workers` and `system.concurrency` come to calls * latency / the number at once, start-up included.
 
-Run it as `python benchmarks/workers.py [long] [many] [mem0]`. The provider is a scripted server on loopback.
+Run it as `python benchmarks/workers.py [long] [many] [questions] [mem0]`. The provider is a server on loopback.
 `mem0` needs `memtrial systems install mem0`. The exit status is 1 if a run is over the limit.
 """
 
@@ -21,10 +21,10 @@ AGENT = """
 from openai import OpenAI
 
 class Agent:
-    def __init__(self): self.client = OpenAI()
+    def __init__(self, calls=1): self.client, self.calls = OpenAI(), calls
     def reset(self): pass
     def ingest(self, context): self.notes = self.ask(context)
-    def query(self, question): return self.ask(question)
+    def query(self, question): return [self.ask(f"{step}. {question}") for step in range(self.calls)][-1]
     def ask(self, text):
         reply = self.client.chat.completions.create(model="gpt-4o-mini", messages=[{"role": "user", "content": text}])
         return reply.choices[0].message.content
@@ -41,7 +41,7 @@ class Timing(NamedTuple):
 def timed(system: list[str], episodes: int, questions: int, workers: int, turns: int = 1) -> Timing:
     """Time one `memtrial run` from an empty cache, from the start of its process to the end."""
     provider = ProductProvider("mem0")
-    if system == CUSTOM:
+    if system[: len(CUSTOM)] == CUSTOM:
         provider.play = lambda *_: "An answer"
 
     def slowly(call: Any) -> Any:
@@ -74,7 +74,7 @@ def timed(system: list[str], episodes: int, questions: int, workers: int, turns:
 
 
 def main() -> int:
-    wanted, ratios = sys.argv[1:] or ["long", "many", "mem0"], []
+    wanted, ratios = sys.argv[1:] or ["long", "many", "questions", "mem0"], []
     for name, episodes, questions, workers in (("long", 10, 30, 10), ("many", 500, 1, 16)):
         if name in wanted:
             run = timed(CUSTOM, episodes, questions, workers)
@@ -86,6 +86,14 @@ def main() -> int:
                 f"{ratios[-1]:.2f} times the ideal {ideal:.1f} s (the limit is {LIMIT})",
                 flush=True,
             )
+    if "questions" in wanted:
+        run = timed([*CUSTOM, "+system.calls=3", "system.concurrency=16"], 1, 150, 1)
+        ratios.append(run.seconds / (ideal := run.calls * LATENCY / 16))
+        print(
+            f"150 questions of three calls, 16 at once: {run.calls} calls, {run.most_in_flight} at once, "
+            f"{run.seconds:.1f} s, {ratios[-1]:.2f} times the ideal {ideal:.1f} s (the limit is {LIMIT})",
+            flush=True,
+        )
     if "mem0" in wanted:
         alone, together = (timed(["system=mem0"], 8, 1, workers, turns=8) for workers in (1, 8))
         print(

@@ -18,6 +18,7 @@ context:
   max_memory_tokens: null # the same in tokens; unlike max_tokens, it leaves full context whole
   keep: end # the end of a transcript that is kept: end or start; a search keeps its best
 metrics: {} # NAME: module.function; each scores every answer beside the judge, and is a column
+race: null # a run folder or REV:RUN; stop once it is settled whether this run scores above or below it
 shard: 0 # which part of the episodes to run, from 0
 shards: 1 # how many parts there are
 

@@ -36,10 +36,15 @@ def tool_loop(server, name, model, file=None, **options):
                 request = replace(request, messages=(*request.messages, reply.message, *results))
 
     with closing(ReplyStore(file)) as store:
+        endpoint = Endpoint("model", provider, model, ChatOptions(**options))
         engine = Engine(
-            Endpoint("model", provider, model, ChatOptions(**options)), store, Budget(), concurrency=1, trial=0
+            endpoint,
+            store,
+            Budget(),
+            concurrency=1,
+            trial=0,
+            watch=lambda call, *_: seen.append((call.origin, call.replayed)),
         )
-        engine.buyer.watch = lambda call, outcome: seen.append((call.origin, call.replayed))
         asyncio.run(loop(engine, request))
         store.save()
     return replies, seen

@@ -73,6 +73,11 @@ def model_call(run: RunFolder, prompt: int | None, completion: int | None, calls
     return _priced(run, run.metrics.answered_by("model") or made.model.name, calls, prompt, completion)
 
 
+def list_price(run: RunFolder, model: str, prompt: int, completion: int) -> float | None:
+    """Return the dollars of one call."""
+    return _priced(run, model, 1, prompt, completion).dollars
+
+
 def _model_calls(run: RunFolder) -> Spend:
     lengths = run.metrics.lengths
     prompt = lengths.total_prompt_tokens

@@ -16,6 +16,8 @@ from memtrial.results.run_folder import RunFolder
 
 def why_not(run: RunFolder) -> str | None:
     """Return the reason why a run cannot be written in this format, or None if it can."""
+    if run.metrics.stopped_early:
+        return "a race stopped the run early, and this format has no way to say so"
     if not run.metrics.complete:
         return "the run is incomplete, and this format has no way to mark a failure"
     if run.metrics.not_measured:

@@ -33,12 +33,13 @@ def headline(run: RunFolder, findings: Sequence[Finding]) -> str:
     return f"{standing} " + (f"Look first at: {', '.join(warned)}." if warned else "No check gives a warning.")
 
 
-def show_findings(findings: Sequence[Finding]) -> None:
+def show_findings(run: RunFolder, findings: Sequence[Finding]) -> None:
     for finding in findings:
         terminal.show_line(f"{'WARNING' if finding.warning else 'note':9}{finding.check}: {finding.text}", 0, 9)
         for example in finding.examples:
             quotes = {example.id: example.question, "gold": example.gold, f"scored {example.score:.2g}": example.answer}
             terminal.show_quotes(quotes, 11)
+            print_result(f"{'':13}{run.trace_command(example.id)}")
     print_result()
 
 

@@ -96,7 +96,7 @@ def _print_findings(runs: list["RunFolder"], others: list["RunFolder"], as_json:
         return
     for run, findings in found.items():
         terminal.tell(output.headline(run, findings))
-        output.show_findings(findings)
+        output.show_findings(run, findings)
 
 
 def _calibrate(settings: list[str], scratch: Path, out: Path, only_estimate: bool, as_json: bool) -> int:

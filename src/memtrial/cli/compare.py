@@ -59,6 +59,7 @@ def command(
     alone_will_do = gate.is_set and not gate.needs_other_side
     with scratch_folder() as scratch:
         arms = [arm_of(run) for run in named_runs(names, scratch)]
+        gate.check_finished(arms)
         if len(arms) < 2 and not alone_will_do:
             raise UsageError(f"{arms[0].runs[0].path} is one run. Name another to compare it with.")
         if len(groups := by_questions(arms)) == len(arms) and not alone_will_do:
@@ -117,7 +118,7 @@ def _show(group: Sequence["Arm"], result: "Comparison | None", as_json: bool, fl
         if classes and (classes.a.classes or classes.b.classes):
             terminal.show(moves_table(classes))
         if result.pair and not result.ranking:
-            comparison.show_flips(result.pair, flips)
+            comparison.show_flips(result.pair, flips, runs)
     else:
         terminal.tell(f"{runs[0].label} scores {percent(runs[0].metrics.score)}. No other run has its questions.")
     if caveats:

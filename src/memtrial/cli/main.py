@@ -20,7 +20,7 @@ COMMANDS = (
     *("run", "full-context", "estimate", "prompt", "reproduce"),
     *("systems", "check", "router"),
     *("tables", "report", "merge", "export", "verify"),
-    *("import", "compare", "standing", "audit", "diagnose"),
+    *("import", "compare", "standing", "audit", "diagnose", "trace"),
     *("init", "stage"),
 )
 _STATUSES = """exit status: 0 done and complete; 1 a check found a mismatch; 2 bad usage or input,

@@ -93,8 +93,11 @@ def _own_part(group: str, target: str, options: dict[str, Any], provider: Provid
         options = {**ours, "function": target, "options": theirs}
     part: Part = _checked(group, kind, GROUPS[group], options)
     if isinstance(part, Dataset):
-        if kind.model_fields["part"].annotation != Dataset.model_fields["part"].annotation:
-            raise UsageError(f"{target} has an option `part`, which is memtrial's name for a half. Rename yours.")
+        for name, meaning in (("part", "a half"), ("ids", "chosen questions")):
+            if kind.model_fields[name].annotation != Dataset.model_fields[name].annotation:
+                raise UsageError(
+                    f"{target} has an option `{name}`, which is memtrial's name for {meaning}. Rename yours."
+                )
         part._producer = DatasetInWorker(
             part, provider or Provider.model_construct(name="none", base_url=NO_ROUTER_YET)
         )

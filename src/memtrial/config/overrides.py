@@ -14,13 +14,13 @@ from memtrial.errors import UsageError
 from memtrial.results.settings import leaves
 
 _TEXT_OPTIONS = frozenset(
-    ("out", "path", "file", "name", "base_url", "embeddings_url", "sheet", "requirements", "python")
+    ("out", "race", "path", "file", "name", "base_url", "embeddings_url", "sheet", "requirements", "python")
 )
 _KEY = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w.@/-]*")
 _JUDGE_PROVIDER = "+provider@judge.provider"
 CHOICES = (*GROUPS, "experiment")
 # Options that every part of a group has, though its YAML file need not list them.
-_UNLISTED = frozenset(("dataset.name", "dataset.part", "dataset.part_seed", "system.name"))
+_UNLISTED = frozenset(("dataset.name", "dataset.ids", "dataset.part", "dataset.part_seed", "system.name"))
 _HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 
 
@@ -87,6 +87,10 @@ def _with_groups(overrides: list[str]) -> list[str]:
 def _value(key: str, value: str, sweep: bool) -> str:
     if key.lstrip("+~").startswith("hydra"):
         return value
+    if key.lstrip("+") == "dataset.ids" and value != "null" and not re.search("['\"]", value):
+        # An id is text, even one such as 007 or 1e043500.
+        lists = re.findall(r"\[(.*?)\](?:,|$)", value) or [value]
+        return ",".join(literal([id.strip() for id in ids.split(",") if id.strip()]) for ids in lists)
     is_text = (
         key == "judge.model"
         or ".headers." in key

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -20,6 +21,7 @@ from memtrial.models.base import Model
 from memtrial.models.extractive import Extractive
 from memtrial.parts import Amount, Count, Index, Options, Part, id_of
 from memtrial.prompts import Prompt
+from memtrial.race.rival import Rival
 from memtrial.records import Episode
 from memtrial.systems.base import Freshness, Reuse, Setup, System
 from memtrial.systems.limit import ContextLimit
@@ -37,6 +39,7 @@ class Run(Options):
     context: ContextLimit
     trial: Index
     metrics: dict[str, str] = Field(default_factory=dict)  # the function of each extra metric
+    race: str | None = None  # the run to race against
     shard: Index
     shards: Count
     # These change how a run goes, never what it finds.
@@ -52,6 +55,8 @@ class Run(Options):
     def _shard_exists(self) -> Self:
         if self.shard >= self.shards:
             raise ValueError(f"shard={self.shard} needs shards={self.shard + 1} or more; shards count from 0")
+        if self.race and self.shards > 1:
+            raise ValueError("a race draws from all the questions, so leave out shards")
         if self.concurrency > 4096:
             raise ValueError("concurrency is at most 4096")
         return self
@@ -90,6 +95,10 @@ class Run(Options):
     @property
     def questions(self) -> int:
         return len(self.dataset.shard(self.shard, self.shards))
+
+    @cached_property
+    def rival(self) -> Rival:
+        return Rival.read(str(self.race))
 
     def episodes(self) -> Iterator[Episode]:
         episodes = self.dataset.episodes(self.shard, self.shards)
@@ -139,6 +148,8 @@ class Run(Options):
         entries = self.dataset.shard(self.shard, self.shards)
         self.system.check_for(self.episodes())
         self.judge.check_for({entry.category for entry in entries})
+        if self.race:
+            self.rival.require_alike(self.settings(), list(self.dataset.questions()))
         if self.system.needs_evidence and not any(entry.has_evidence for entry in self.dataset.chosen):
             raise UsageError(
                 f"system={self.system.name} needs evidence, and these questions of {self.dataset.name} name none."
@@ -188,6 +199,8 @@ class Run(Options):
             settings["context"] = limit
         if self.shards > 1:
             settings |= {"shard": self.shard, "shards": self.shards}
+        if self.race:
+            settings["race"] = self.rival.record
         return {**settings, "trial": self.trial}
 
     def judge_settings(self) -> dict[str, Any]:

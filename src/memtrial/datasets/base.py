@@ -1,5 +1,6 @@
 """The base class of datasets: it finds the source files, and chooses and shards the questions."""
 
+import difflib
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from memtrial.analysis.averages import Average
 from memtrial.errors import UsageError
@@ -44,6 +45,7 @@ class Dataset(Part):
     limit: Count | None = None
     sample: Count | None = None
     sample_seed: Index = 0
+    ids: tuple[str, ...] | None = Field(None, min_length=1, exclude_if=is_unset)  # of the only questions to ask
     part: Literal["dev", "test"] | None = Field(None, exclude_if=is_unset)  # half of the episodes, drawn by `part_seed`
     part_seed: Index = Field(0, exclude_if=is_unset)
     aggregation: Average | None = Field(None, exclude=True)  # recorded only where it is set
@@ -66,8 +68,15 @@ class Dataset(Part):
         """Run a user's code now, while it may buy replies, and return what that spent."""
         return [self._producer.run(budget)] if self._producer else []
 
+    @field_validator("ids", mode="before")
+    @classmethod
+    def _as_a_set(cls, ids: Any) -> Any:
+        return None if ids is None else sorted(set(map(str, ids if isinstance(ids, list | tuple) else [ids])))
+
     @model_validator(mode="after")
     def _one_choice(self) -> Self:
+        if self.ids and (self.limit or self.sample or self.part):
+            raise ValueError("ids names the questions, so leave out limit, sample and part")
         if self.limit and self.sample:
             raise ValueError("give limit or sample, not both")
         if self.sample_seed and not self.sample:
@@ -127,6 +136,8 @@ class Dataset(Part):
     @cached_property
     def chosen(self) -> tuple[Entry, ...]:
         """The questions of the run, in the dataset's order."""
+        if self.ids:
+            return _named(self.name, self.entries, set(self.ids))
         entries = _half(self.entries, self.part == "dev", self.part_seed) if self.part else self.entries
         return tuple(_sample(entries, self.sample, self.sample_seed) if self.sample else entries[: self.limit])
 
@@ -189,6 +200,14 @@ def _require_distinct_ids(dataset: str, entries: list[Entry]) -> None:
         if len(set(ids)) < len(ids):
             (id, count), *_ = Counter(ids).most_common(1)
             raise UsageError(f"dataset={dataset} has {count:,} {noun}s with the id {id!r}. Give each an id of its own.")
+
+
+def _named(dataset: str, entries: list[Entry], ids: set[str]) -> tuple[Entry, ...]:
+    known = [entry.id for entry in entries]
+    if unknown := sorted(ids.difference(known)):
+        near = ", ".join(difflib.get_close_matches(unknown[0], known) or known[:3])
+        raise UsageError(f"dataset.ids: {dataset} has no question {unknown[0]!r}. It has such as: {near}.")
+    return tuple(entry for entry in entries if entry.id in ids)
 
 
 def _half(entries: list[Entry], dev: bool, seed: int) -> list[Entry]:

@@ -17,7 +17,7 @@ from memtrial.records import Answer, Episode, History, Question
 from memtrial.results.comparability import MISSING_ROW
 from memtrial.results.run_folder import ANSWERS, CONTEXTS, RunFolder
 
-CHOICE = ("limit", "sample", "sample_seed")
+CHOICE = ("limit", "sample", "sample_seed", "ids")
 
 
 class RecordedQuestions(Dataset):
@@ -74,8 +74,10 @@ class RecordedQuestions(Dataset):
         record.pop("missing_questions", None)  # those left make a subset, which is judged in full
         if MISSING_ROW in self.source.metrics.failures:
             record["full_size"] = record.get("full_size") or self.source.metrics.questions
-        if self.limit or self.sample:
-            record |= self.model_dump(include=set(CHOICE))
+        if (race := self.source.metrics.race) and self.source.metrics.stopped_early:
+            record["full_size"] = record.get("full_size") or race.questions
+        if self.limit or self.sample or self.ids:
+            record |= self.model_dump(mode="json", include=set(CHOICE))
         if self.key:
             record |= {"answer_key": "corrected", "corrections_sha256": self.key.pin.sha256}
         return record

@@ -114,6 +114,7 @@ def show_examples(found: Diagnosis) -> None:
                 quotes = {example.id: example.question, "gold": example.gold, "answer": example.answer}
                 values = ", ".join(leaked(answers[example.id]))
                 terminal.show_quotes(quotes | ({"leaked": values} if values else {}), 2)
+                print_result(f"    {found.arm.runs[0].trace_command(example.id)}")
             print_result()
 
 

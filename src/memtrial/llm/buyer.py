@@ -4,11 +4,11 @@ import asyncio
 import json
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from memtrial.io.paths import calls_forbidden
@@ -50,7 +50,6 @@ class Buyer:
     ) -> None:
         self._provider, self._dialect, self._store, self._usage, self._in_run = provider, dialect, store, usage, in_run
         self.meter = UsageMeter(usage)
-        self.watch: Callable[[Call, Outcome[Any]], None] = lambda call, outcome: None  # sees every reply that is read
         self._retrier = Retrier(provider, concurrency, budget, self.meter, stops=in_run)
         self._buying = WeakValueDictionary[str, asyncio.Lock]()
         self._windows: dict[str, WindowTest] = defaultdict(WindowTest)  # by model
@@ -126,9 +125,7 @@ class Buyer:
             self._usage.faults[status := _why_unusable(reply)] += 1
             if status == "filtered" or call.hopeless(reply):
                 break
-        outcome: Outcome[T] = Outcome(status, reply=reply)
-        self.watch(call, outcome)
-        return outcome
+        return Outcome(status, reply=reply)
 
     async def _send(self, call: Call, needs_content: bool, seconds: float) -> tuple[Reply, float | None]:
         if not call.awaited():
@@ -183,8 +180,7 @@ class Buyer:
             # Vectors are too large for the file that DVC carries, and whether a check is made differs by machine.
             if not call.endpoint.wire.generates or (call.origin and call.origin.is_check):
                 self._store.forget(call.key)
-        self.watch(call, outcome := Outcome(OK, value, reply, bought=not call.replayed))
-        return outcome
+        return Outcome(OK, value, reply, bought=not call.replayed)
 
 
 def _source(call: Call) -> Source:

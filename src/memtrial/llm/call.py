@@ -2,11 +2,14 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from memtrial.llm.endpoint import Endpoint
-from memtrial.llm.messages import Body, Origin, Reply
+from memtrial.llm.messages import Body, Origin, Outcome, Reply
 
 Emit = Callable[[Body], Awaitable[None]]  # takes an event of a stream
+# Is told of each call that ends: its request, its outcome, when it started, and which repeat of a verdict it is for.
+Watch = Callable[["Call", Body, Outcome[Any], float, int], Any]
 
 
 @dataclass(slots=True)

@@ -1,6 +1,7 @@
 """Asks a model or a judge on our own behalf, and stops when no reply of it can be used."""
 
 import asyncio
+import time
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -8,7 +9,7 @@ from typing import Any, Self
 from memtrial.io.console import say
 from memtrial.io.text import estimate_tokens
 from memtrial.llm.buyer import Buyer
-from memtrial.llm.call import Call
+from memtrial.llm.call import Call, Watch
 from memtrial.llm.cut_prompts import far_too_few
 from memtrial.llm.dialect import output_limit
 from memtrial.llm.endpoint import Endpoint
@@ -38,8 +39,9 @@ class Engine:
         concurrency: int,
         trial: int,
         usage: Usage | None = None,
+        watch: Watch | None = None,
     ) -> None:
-        self._endpoint, self._trial = endpoint, trial
+        self._endpoint, self._trial, self._watch = endpoint, trial, watch
         self.usage = usage or Usage()
         self.works = False  # whether a call of this command has given a usable reply
         self.buyer = Buyer(endpoint.provider, endpoint.dialect, store, budget, self.usage, concurrency=concurrency)
@@ -48,7 +50,7 @@ class Engine:
         self._asked_ahead: dict[str, Outcome[Any]] = {}
         self._unusable_in_a_row = 0
         self._make_other = partial(
-            Engine, store=store, budget=budget, concurrency=concurrency, trial=trial, usage=self.usage
+            Engine, store=store, budget=budget, concurrency=concurrency, trial=trial, usage=self.usage, watch=watch
         )
         self._others: dict[str, Engine] = {}  # for requests that name another model
 
@@ -84,10 +86,8 @@ class Engine:
         if (engine := self._engine_for(request)) is not self:
             return await engine.ask(request, read)
         call, prefix = self._call(request)
-        key = call.key
-        outcome = self._asked_ahead.pop(key, None) or (
-            None if key in self._purchases else self.buyer.stored(call, read)
-        )
+        key, started, joins = call.key, time.monotonic(), call.key in self._purchases
+        outcome = self._asked_ahead.pop(key, None) or (None if joins else self.buyer.stored(call, read))
         if outcome is None:
             if key not in self._purchases:
                 self._purchases[key] = asyncio.create_task(self._purchase(request, call, prefix, read))
@@ -95,6 +95,10 @@ class Engine:
             outcome = await asyncio.shield(self._purchases[key])
         if outcome.status == OK:
             self._unusable_in_a_row = 0
+        if self._watch:
+            call.replayed = outcome.status == OK and (joins or not outcome.bought)
+            asked = call.endpoint.wire.write(request, call.endpoint.parameters | request.tool_fields, ())
+            outcome = replace(outcome, traced=self._watch(call, asked, outcome, started, request.repeat))
         return replace(outcome, reply=self._inspected(call, outcome.reply)) if outcome.reply else outcome
 
     async def ask_ahead(self, request: Request, read: Reader[T], /) -> Outcome[T]:

@@ -29,8 +29,9 @@ class Origin(NamedTuple):
     """What a call is for."""
 
     phase: Phase
-    question: str | None = None  # its id; None for a call of a whole episode or batch
+    question: str | None = None  # its id; None for a call of a whole episode
     is_check: bool = False  # it tests the judge, and no result depends on its reply
+    others: tuple[str, ...] = ()  # the further questions of a batch that is judged together
 
 
 class Tool(NamedTuple):
@@ -202,6 +203,7 @@ class Outcome(Generic[T]):
     marker: str | None = None  # "missing" or "repeated", of an answer that should follow one marker
     own_tokens: dict[str, dict[str, int]] | None = None  # of the calls that a user's model made without `ask`
     bought: bool = field(default=False, compare=False)  # by this command
+    traced: Any = field(default=None, compare=False)  # what the engine's `watch` made of the call
 
     @property
     def served(self) -> dict[str, Any]:
@@ -218,11 +220,16 @@ class Ask(Protocol):
     async def __call__(self, request: Request, read: Reader[T], /) -> Outcome[T]: ...
 
 
-def sharing(ask: Ask, pieces: int, origin: Origin | None = None) -> Ask:
-    """Return an `ask` that marks so many leading pieces of each request as shared with others, and says what for."""
+@dataclass(frozen=True)
+class Sharing:
+    """An `ask` that marks so many leading pieces of each request as shared with others, and says what it is for."""
 
-    async def ask_shared(request: Request, read: Reader[T], /) -> Outcome[T]:
-        count = sum(len(message.pieces) for message in request.messages) if pieces == ALL_PIECES else pieces
-        return await ask(replace(request, shared=request.shared or count, origin=request.origin or origin), read)
+    ask: Ask
+    pieces: int
+    origin: Origin
 
-    return ask_shared
+    async def __call__(self, request: Request, read: Reader[T], /) -> Outcome[T]:
+        count = sum(len(message.pieces) for message in request.messages) if self.pieces == ALL_PIECES else self.pieces
+        return await self.ask(
+            replace(request, shared=request.shared or count, origin=request.origin or self.origin), read
+        )

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -78,14 +79,16 @@ class ReplyStore:
         self.cache.discard(key)
         self.forget(key)
 
-    def save(self) -> None:
+    def save(self, trace: Iterable[object] = ()) -> None:
+        """Write the replies that were used, and then the lines of the stage's trace."""
         if self._file is None:
             return
         # The file is about to forget the replies that went unused, and they were paid for too.
         for key, reply in self._earlier.items():
             if reply not in self.cache.get(key) and not self._is_discarded(key, reply):
                 self.cache.add(key, reply)
-        write_json_lines(self._file, ({"key": key, **self._used[key].stored()} for key in sorted(self._used)))
+        replies = ({"key": key, **self._used[key].stored()} for key in sorted(self._used))
+        write_json_lines(self._file, chain(replies, trace))
 
     def close(self) -> None:
         if "cache" in self.__dict__:
@@ -106,6 +109,6 @@ def _read_replies(file: Path) -> dict[str, Reply]:
     adapter = TypeAdapter(Reply)
     try:
         rows = map(json.loads, filter(None, file.read_bytes().splitlines()))
-        return {bytes.fromhex(row["key"]).hex(): adapter.validate_python(row) for row in rows}
+        return {bytes.fromhex(row["key"]).hex(): adapter.validate_python(row) for row in rows if "trace" not in row}
     except (ValueError, KeyError, TypeError):
         raise UsageError(f"{file} is damaged. Restore it with `dvc checkout --force`, or delete it.") from None

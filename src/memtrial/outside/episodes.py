@@ -14,6 +14,7 @@ from memtrial.outside.instance import Instance
 from memtrial.outside.outputs import Cut, Output, Outputs
 from memtrial.records import OK, Episode, History, Question
 from memtrial.router.traffic import Exchange
+from memtrial.trace.tracer import Owner
 from memtrial.workers.process import WorkerError
 from memtrial.workers.routed import Site, Step, chats_among
 
@@ -94,6 +95,7 @@ class EpisodeWorker:
                 self._take_in(episode, cuts[step].history, earlier, last=step == len(cuts) - 1)
                 self._holds = step
         except WorkerError as error:
+            self._outputs.file_under(Owner("episode", episode.id, "ingest"), self._outputs.trace(error.calls))
             status = self._failed(error, episode.id)
             return status if status in ("empty_store", "not_asked") else f"ingest_{status.removeprefix('system_')}"
         return OK
@@ -123,7 +125,8 @@ class EpisodeWorker:
         chats = _chat_keys([*(call for each, _ in users for call in each.opening.calls), *calls, *shown.calls])
         memories = None if shown.value is None else self._with_known_sources(shown.value, episode.id, history)
         tokens = self._tokens([turn.text for _, given in users for turn in given.turns], calls)
-        self._ingestion = self._outputs.keep_ingestion(Output(memories, chats, tokens))
+        traced = self._outputs.trace([*calls, *shown.calls])
+        self._ingestion = self._outputs.keep_ingestion(Output(memories, chats, tokens, trace=traced))
         self._ingest_cost = total(Cost.of(step.calls, step.seconds) for step in (*resets, *ingests))
 
     def _memories(self) -> Step:
@@ -161,7 +164,9 @@ class EpisodeWorker:
         try:
             step = self._instance.ask(questions[0], beside_others=self._contract.concurrency > 1)
         except WorkerError as error:
+            self._trace(questions, error.calls)
             return self._failed(error, questions[0].id)
+        traced = self._trace(questions, step.calls)
         if step.value is None:
             return "empty"
         items = self._with_known_sources(step.value, episode.id, cut.history)
@@ -177,10 +182,19 @@ class EpisodeWorker:
             self._tokens([questions[0].text], step.calls),
             self._ingestion,
             None if self._contract.tokens else tokens_by_model(step.unattributed) or None,
+            traced,
+            self._outputs.trace(step.unattributed),
         )
         costs = [self._ingest_cost, Cost.of([*step.calls, *step.unattributed], step.seconds)]
         self._outputs.keep(episode, cut, key, questions, _as_reply(output, step), costs)
         return OK
+
+    def _trace(self, questions: Sequence[Question], calls: Sequence[Exchange]) -> str | None:
+        """File calls under their questions at once, since a question that fails leaves no output."""
+        step = self._outputs.trace(calls)
+        for question in questions:
+            self._outputs.file_under(Owner("question", question.id, "query"), step)
+        return step
 
     def _tokens(self, texts: Sequence[str], calls: Sequence[Exchange]) -> Tokens | None:
         return self._contract.tokens(texts) if self._contract.tokens else tokens_by_model(calls) or None

@@ -19,7 +19,9 @@ from memtrial.outside.contract import Contract, Tokens
 from memtrial.outside.costs import Cost, Costs
 from memtrial.outside.guests import TRANSCRIPT
 from memtrial.records import Episode, History, Passage, Question, Recalled
+from memtrial.router.traffic import Exchange
 from memtrial.systems.base import Setup
+from memtrial.trace.tracer import Owner
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Output:
     tokens: Tokens | None = None
     ingestion: str | None = None  # the key of the output of the ingestion that it followed
     episode_tokens: Tokens | None = None  # of calls in its time that are no one question's
+    trace: str | None = None  # the id of the step that holds its calls
+    episode_trace: str | None = None  # the same for those that are no one question's
 
     @classmethod
     def read(cls, reply: Reply) -> "Output":
@@ -145,6 +149,7 @@ class Outputs:
             taken = (self._taken[question.id] for question in questions if question.id in self._taken)
             keys = dict.fromkeys(filter(None, (output.ingestion for output in taken)))
             outputs = [found.value for key in keys if (found := self._store.find(key, Output.read)) and found.value]
+            self.file_under(Owner("episode", episode.id, "ingest"), *(output.trace for output in outputs))
             self._store.carry(key for output in outputs for key in output.chats or ())
             if outputs and outputs[0].items is not None:
                 fields["memories"] = [{"text": item} if isinstance(item, str) else item for item in outputs[0].items]
@@ -160,6 +165,14 @@ class Outputs:
         if shared := sum_tokens(output.episode_tokens or {} for output in distinct.values()):
             fields["query_tokens"] = shared
         return fields
+
+    def trace(self, calls: Sequence[Exchange]) -> str | None:
+        """Store calls as one step of the trace, and return its id."""
+        return self._setup.tracer.keep(call.traced for call in calls) if self._setup.tracer else None
+
+    def file_under(self, owner: Owner, *steps: str | None) -> None:
+        if self._setup.tracer:
+            self._setup.tracer.file_under(owner, *filter(None, steps))
 
     def fail(self, questions: list[Question], status: str) -> None:
         self.recalled.update({question.id: Recalled(status) for question in questions})
@@ -229,7 +242,9 @@ class Outputs:
                 self.costs.note(episode.id, cut.keys[0], ingest, query)
                 seconds = query.measured_seconds
             self._taken |= dict.fromkeys((question.id for question in questions), replace(output, items=None))
+            self.file_under(Owner("episode", episode.id, "query"), output.episode_trace)
             for question in questions:
+                self.file_under(Owner("question", question.id, "query"), output.trace)
                 self.recalled[question.id] = replace(self._recalled(cut, question, reply, output), seconds=seconds)
 
     def _recalled(self, cut: Cut, question: Question, reply: Reply, output: Output) -> Recalled:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 from memtrial.errors import UsageError
 from memtrial.io.console import warn
 from memtrial.io.secret_options import secrets_in
-from memtrial.llm.messages import Ask, Origin, Outcome, Reader, Request, T
+from memtrial.llm.messages import Ask, Origin, Outcome, Reader, Request, Sharing, T
 from memtrial.llm.money import Usage
 from memtrial.outside.costs import tokens_by_model
 from memtrial.parts import Part
@@ -58,7 +58,9 @@ class PartInWorker(ExitStack):
 
     async def answer(self, question: str, context: str, prompt: Prompt, ask: Ask) -> Outcome[str]:
         try:
-            step = await self._ask("answer", (question, context, prompt), ask, origin=Origin("answer", question))
+            step = await self._ask(
+                "answer", (question, context, prompt), ask, origin=_origin(ask, Origin("answer", question))
+            )
         except WorkerError as error:
             return self._failed(error, f"“{question[:40]}”")
         self._spent.unattributed += step.unattributed
@@ -69,7 +71,7 @@ class PartInWorker(ExitStack):
         if not answers:
             return []
         try:
-            where = {"origin": Origin("judge", answers[0].id), "repeat": repeat}
+            where = {"origin": _origin(ask, Origin("judge", answers[0].id)), "repeat": repeat}
             return list((await self._ask("score_batch", (answers, repeat), ask, **where)).value)
         except WorkerError as error:
             return [self._failed(error, answers[0].id)] * len(answers)
@@ -107,6 +109,15 @@ class PartInWorker(ExitStack):
             warn(f"{self._part.name}, at {where}: {self._spent.usage.stopped or error}")
             self._site.failed = True
         return Outcome(error.status.removeprefix("system_"))
+
+
+def _origin(ask: Ask, otherwise: Origin) -> Origin:
+    """Return what the calls are for that a part makes by itself, and not through `ask`."""
+    return (
+        ask.origin._replace(question=ask.origin.question or otherwise.question)
+        if isinstance(ask, Sharing)
+        else otherwise
+    )
 
 
 def in_worker(part: AnyPart, routing: Routing, spent: Spent, stack: ExitStack) -> AnyPart:

@@ -57,13 +57,17 @@ class RunningOutside(RunningSystem):
         return any([self._outputs.pending(episode, cut) for cut in self._outputs.cuts(episode)])  # noqa: C419
 
     def prepare(self, episodes: Iterable[Episode]) -> Generator[Episode, None, None]:
+        if self.episodes_at_once > 1:
+            yield from self._in_parallel(episodes)
+        else:  # on this thread, where a program's own agent was made
+            yield from map(self._take_through, episodes)
+
+    @contextmanager
+    def at_work(self) -> Iterator[None]:
         _ = self._setup.store.cache  # opened before any thread needs it
         with self._progress, self._site:
             try:
-                if self.episodes_at_once > 1:
-                    yield from self._in_parallel(episodes)
-                else:  # on this thread, where a program's own agent was made
-                    yield from map(self._take_through, episodes)
+                yield
             finally:
                 with ThreadPoolExecutor(max(len(self._workers), 1)) as pool:
                     list(pool.map(EpisodeWorker.close, self._workers))

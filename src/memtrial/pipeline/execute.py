@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Literal
 
 from memtrial.analysis.metrics import load_libraries
 from memtrial.config.run import Run
@@ -11,36 +10,33 @@ from memtrial.errors import UsageError
 from memtrial.llm.money import Budget, Usage
 from memtrial.pipeline.aggregate import aggregate
 from memtrial.pipeline.answer import answer
-from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles, Resources
+from memtrial.pipeline.jobs import NO_REPLY_FILES, ReplyFiles, Resources, Stage
 from memtrial.pipeline.judge import judge
 from memtrial.results.run_folder import RunFolder, rebuilding
 
-Stage = Literal["answer", "judge"]
 JUDGE_CHECK = "judge_check"  # the section of usage.json for the first verdict, where the judge stage runs apart
 
 
 def execute(run: Run, out: Path, budget: Budget, files: ReplyFiles = NO_REPLY_FILES) -> list[Usage]:
     """Take a run through all its stages, into the folder `out`. Returns what each spent."""
     with rebuilding(out, keep_earlier=files == NO_REPLY_FILES) as folder:  # under DVC, commits hold the earlier runs
-        usages = run_stages(run, folder, ("answer", "judge"), budget, files)
-        aggregate(run.settings(), folder)
+        usages = run_stages(run, folder, ("answer", "judge"), resources := Resources(run, budget, files))
+        aggregate(run.settings(), folder, resources.raced[0] if resources.raced else None)
     return usages
 
 
-def run_stages(
-    run: Run, folder: RunFolder, stages: Sequence[Stage], budget: Budget, files: ReplyFiles = NO_REPLY_FILES
-) -> list[Usage]:
-    """Run the stages that call models. `memtrial run` and the library run both together, and DVC one at a time."""
-    usages = []
-    with closing(Resources(run, budget, files)) as resources:
+def run_stages(run: Run, folder: RunFolder, stages: Sequence[Stage], resources: Resources) -> list[Usage]:
+    """Run the stages that call models, and close the resources. Only DVC runs the stages one at a time."""
+    usages, budget = [], resources.budget
+    with closing(resources):
         if len(stages) > 1:  # aggregation needs half a second of imports, which can pass while replies are awaited
             resources.while_waiting = load_libraries
         if "answer" in stages:
             usages.append(answer(run, folder, resources))
-            resources.answer_store.save()
+            resources.save("answer", folder)
         if "judge" in stages:
             usages.append(judge(run, folder, resources))
-            resources.judge_store.save()
+            resources.save("judge", folder)
         elif (engine := resources.judge_engine) and (engine.usage.calls or engine.usage.faults):
             usages.append(checking := engine.usage + resources.judge_code.usage)
             folder.write_usage(JUDGE_CHECK, checking.record())

@@ -1,15 +1,18 @@
 """Runs a stage's jobs concurrently, with an engine for their LLM calls."""
 
 import asyncio
+import os
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from memtrial.config.run import Run
+from memtrial.io.secret_options import is_secret, redact, secrets_in
+from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.engine import Engine
 from memtrial.llm.messages import Ask, Outcome, Reader, Request, T
 from memtrial.llm.money import Budget
@@ -17,8 +20,13 @@ from memtrial.llm.store import ReplyStore
 from memtrial.outside.parts import Spent, in_worker
 from memtrial.progress import Progress
 from memtrial.records import OK, Answer, Score
+from memtrial.results.metrics import RaceResult
+from memtrial.results.run_folder import REPLIES, RunFolder
+from memtrial.trace import files as trace_files
+from memtrial.trace.tracer import Tracer
 from memtrial.workers.routed import Routing
 
+Stage = Literal["answer", "judge"]
 Result = TypeVar("Result", Answer, Score)
 # Enough waiting jobs to warm the next episode's prefix ahead of need, and few enough to keep memory flat.
 _JOBS_PER_SLOT = 8
@@ -39,7 +47,7 @@ class ReplyFiles(NamedTuple):
 
     @classmethod
     def inside(cls, folder: Path) -> Self:
-        return cls(folder / "answer-replies.jsonl", folder / "judge-replies.jsonl")
+        return cls(*(folder / name for name in REPLIES))
 
 
 NO_REPLY_FILES = ReplyFiles()
@@ -54,23 +62,58 @@ class Resources:
     def __init__(self, run: Run, budget: Budget, files: ReplyFiles = NO_REPLY_FILES, *, buys: bool = True) -> None:
         self.budget, self.window = budget, _JOBS_PER_SLOT * run.concurrency
         self.answer_store, self.judge_store = map(ReplyStore, files)
-        self.answer_engine, self.judge_engine = (
-            Engine(endpoint, store, budget, concurrency=run.concurrency, trial=run.trial) if endpoint else None
-            for endpoint, store in ((run.answer_endpoint, self.answer_store), (run.judge_endpoint, self.judge_store))
-        )
+        hide = _hiding_secrets(run)
+        self.answer_tracer = Tracer(self.answer_store, files.answer, hide)
+        self.judge_tracer = Tracer(self.judge_store, files.judge, hide)
+        self._files = files
+
+        def engine(endpoint: Endpoint | None, store: ReplyStore, tracer: Tracer) -> Engine | None:
+            terms: dict[str, Any] = {"concurrency": run.concurrency, "trial": run.trial, "watch": tracer.note}
+            return Engine(endpoint, store, budget, **terms) if endpoint else None
+
+        self.answer_engine = engine(run.answer_endpoint, self.answer_store, self.answer_tracer)
+        self.judge_engine = engine(run.judge_endpoint, self.judge_store, self.judge_tracer)
         self.while_waiting: Callable[[], None] | None = None  # run when the first calls are in flight
         self.answer_code, self.judge_code = Spent(), Spent()
+        self.raced: tuple[RaceResult, list[Score]] | None = None  # a race judges while it answers
         self._workers = ExitStack()
         terms = run.provider, run.trial, run.concurrency, budget
-        model = in_worker(run.model, Routing(*terms, self.answer_store, buys=buys), self.answer_code, self._workers)
-        judging = Routing(*terms, self.judge_store, buys=buys), self.judge_code, self._workers
+        answering = Routing(*terms, self.answer_store, buys=buys, tracer=self.answer_tracer)
+        model = in_worker(run.model, answering, self.answer_code, self._workers)
+        judging = Routing(*terms, self.judge_store, buys=buys, tracer=self.judge_tracer), self.judge_code, self._workers
         self.metrics = [in_worker(metric, *judging) for metric in run.extra_metrics]
         self.run = run.model_copy(update={"model": model, "judge": in_worker(run.judge, *judging)})
+
+    def save(self, stage: Stage, folder: RunFolder) -> None:
+        """Write a stage's trace and, under DVC, the replies that it used."""
+        store, tracer = (
+            (self.answer_store, self.answer_tracer) if stage == "answer" else (self.judge_store, self.judge_tracer)
+        )
+        if getattr(self._files, stage):
+            store.save(trace_files.for_dvc(folder, stage, tracer.rows()))
+        else:
+            trace_files.append(folder, tracer.rows())
 
     def close(self) -> None:
         self._workers.close()
         self.answer_store.close()
         self.judge_store.close()
+
+
+def _hiding_secrets(run: Run) -> Callable[[str], str]:
+    """Return what takes out of a text the run's secrets, and the long ones of the environment."""
+    providers = [run.provider, *(endpoint.provider for endpoint in run.endpoints)]
+    variables = {value for name, value in os.environ.items() if is_secret(name, value) and len(value) >= 16}
+    own = [secrets_in(part.recipe[1]) for part in (run.model, run.judge) if part.own_code]
+    known = variables.union(run.system.secret_values, *own)
+
+    @lru_cache(32)  # most requests have the same roles and instructions
+    def hide(text: str) -> str:
+        for provider in providers:
+            text = provider.redact(text)
+        return redact(text, known)
+
+    return hide
 
 
 def ask_of(engine: Engine | None) -> Ask:

@@ -16,7 +16,10 @@ from memtrial.results.run_folder import SCORES, RunFolder
 
 def judge(run: Run, folder: RunFolder, resources: Resources) -> Usage:
     """Score every answer. Returns what the judge spent."""
-    scores, usage = score_answers(run, folder.answers, resources)
+    if resources.raced:
+        scores, usage = resources.raced[1], resources.judge_engine.usage if resources.judge_engine else Usage()
+    else:
+        scores, usage = score_answers(run, folder.answers, resources)
     if run.metrics:
         scores = run_to_end(_with_extra_metrics(resources, folder.answers, scores))
     folder.write_records(SCORES, scores)
@@ -28,6 +31,7 @@ def score_answers(run: Run, answers: Sequence[Answer], resources: Resources) -> 
     engine, check = resources.judge_engine, JudgeCheck(run, resources)
 
     for _ in range(2):  # again, if the judge's name has come to mean another model
+        resources.judge_tracer.start_again()
         with Progress(
             "Judging", len(answers) * run.judge.verdicts_per_answer, engine.usage if engine else None
         ) as progress:

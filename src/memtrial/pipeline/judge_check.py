@@ -12,7 +12,7 @@ from memtrial.io.files import sha256_of_text
 from memtrial.io.paths import calls_forbidden
 from memtrial.judges.rules import outcome_by_rule
 from memtrial.llm.cache import RecordKind
-from memtrial.llm.messages import Origin, Outcome, Reader, Request, T, sharing
+from memtrial.llm.messages import Origin, Outcome, Reader, Request, Sharing, T
 from memtrial.llm.money import Budget
 from memtrial.llm.retries import MOST_FAILURES_IN_A_ROW
 from memtrial.llm.store import ReplyStore
@@ -155,7 +155,7 @@ class JudgeCheck:
             self._pass_on_any_stop()
 
     async def _score(self, answer: Answer) -> Outcome[float]:
-        ask = sharing(ask_of(self._judge), 0, _CHECK)
+        ask = Sharing(ask_of(self._judge), 0, _CHECK)
         return (await self._in_workers.judge.score_batch([answer], 0, ask))[0]
 
     def _pass_on_any_stop(self) -> bool:

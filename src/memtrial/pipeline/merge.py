@@ -9,7 +9,7 @@ from memtrial.analysis.metrics import verdicts_by_question
 from memtrial.errors import UsageError
 from memtrial.io.files import write_json_lines
 from memtrial.pipeline.aggregate import aggregate
-from memtrial.results.run_folder import ANSWERS, CONTEXTS, SCORES, RunFolder, rebuilding
+from memtrial.results.run_folder import ANSWERS, CONTEXTS, SCORES, TRACE, RunFolder, rebuilding
 from memtrial.results.verify import require_intact
 
 T = TypeVar("T")
@@ -27,6 +27,8 @@ def merge(runs: Sequence[RunFolder], out: Path) -> None:
         folder.write_records(ANSWERS, answers)
         folder.write_records(SCORES, [score for answer in answers for score in verdicts[answer.id]])
         folder.write_usage("shards", [shard.usage for shard in shards])
+        if traces := [file for shard in shards if (file := shard.path / TRACE).is_file()]:
+            (folder.path / TRACE).write_bytes(b"".join(map(Path.read_bytes, traces)))  # gzip reads them as one
         aggregate(_unsplit(shards[0]), folder)
 
 

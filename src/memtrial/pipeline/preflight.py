@@ -62,6 +62,7 @@ def announce(run: Run, out: Path) -> None:
         for endpoint in (*run.system_endpoints, *run.endpoints)
         if endpoint.facts.shutdown and endpoint.provider.key_required
     )
+    lines[4:4] = [f"Race     against {run.race}"] if run.race else []
     if any(entry.after for entry in run.dataset.chosen):
         lines += [f"Note     {note}" for note in run.system.notes_on(run.episodes())]
     read = [f"{'' if number else 'Read':9}{line}" for number, line in enumerate(run.dataset.summary())]
@@ -92,6 +93,9 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
         providers = [endpoint.provider for endpoint in run.endpoints]
         return any(not provider.usable or provider.hosted or run.budget is not None for provider in providers)
 
+    def keyless(run: Run) -> bool:
+        return not all(endpoint.provider.usable for endpoint in run.endpoints)
+
     Consent.given = False
     stored = list(zip(runs, files or [NO_REPLY_FILES] * len(runs), strict=True))
     for run, own in stored:
@@ -99,7 +103,9 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
             check_system_can_run(run)
         if not (run.system.routed or run.reuses_outputs or run.fresh):
             _refuse_to_spend_unseen(run, own)
-    cost, budget = estimate((run, own) for run, own in stored if in_doubt(run)), runs[0].budget
+    # A race that DVC has built may well need no call, though it never asked most of its questions.
+    due = ((run, own) for run, own in stored if not (run.race and own.answer and own.answer.is_file() and keyless(run)))
+    cost, budget = estimate((run, own) for run, own in due if in_doubt(run)), runs[0].budget
     # Questions that may fail are no reason to refuse the replay of the others.
     may_fail = cost.cached_calls and all(run.allow_failed for run in runs)
     if cost.keyless:
@@ -111,6 +117,7 @@ def check_spending(runs: Sequence[Run], files: Sequence[ReplyFiles] = ()) -> Non
     if cost.unpriced:
         warn(f"no price is known for {', '.join(sorted(cost.unpriced))}, so the estimate leaves it out.")
     extra = "; the system's own calls cannot be known in advance, and come on top" if cost.agent_pending else ""
+    extra += "; a race may stop well before that" * any(run.race for run in runs)
     say(f"Estimate {counted(cost.calls, 'new call')}, {cost.span}{extra}")
     if cost.hosted >= ASK_FROM_DOLLARS and budget is None:
         _require_consent(f"This could cost about {dollars(cost.high)}")

@@ -30,8 +30,10 @@ def run_headline(run: RunFolder) -> dict[str, Any]:
 def sweep_headline(runs: Sequence[RunFolder]) -> dict[str, Any]:
     """Return each job's score, and the totals. One change can move every job, so a job gets one line of a diff."""
     leaks = {run.label: run.metrics.leaks.count for run in runs if run.metrics.leaks}
+    races = {run.label: run.metrics.race.decision for run in runs if run.metrics.race}
     return {
-        "score": {run.label: run.metrics.score for run in runs},
+        "score": {run.label: None if run.metrics.stopped_early else run.metrics.score for run in runs},
+        **({"race": races} if races else {}),
         **({"leaks": leaks} if leaks else {}),
         "failed": sum(run.metrics.failed for run in runs),
         **_cost(sum(map(cost_of, runs), Spend())),

@@ -32,6 +32,10 @@ class Params:
 
     def run(self, name: str) -> Run:
         with self._entry("run", name) as entry:
+            if settings_of(entry).get("race"):
+                raise UsageError(
+                    "a race judges while it answers, and a run's stages are apart. List it under `sweeps`."
+                )
             overrides = from_mapping(entry)
             return self._on_study_data(self.composer.run(overrides), overrides)
 
@@ -45,6 +49,9 @@ class Params:
             own = [settings_of(case) for case in cases]
             if any("out" in case for case in own):
                 raise UsageError("`out` would be ignored, as DVC decides the folder.")
+            for rival in _values([settings_of(shared), *own], "race"):
+                if not self._own_run(rival):  # DVC would not see it change
+                    raise UsageError(f"race must name an entry of `runs`, as {RUNS.as_posix()}/NAME, not {rival}.")
             return [
                 Grid(from_mapping(settings_of(shared) | case, sweep=True), label)
                 for case, label in zip(own, _case_labels(own), strict=True)
@@ -56,12 +63,15 @@ class Params:
             return [replace(job, run=self._on_study_data(job.run, job.overrides)) for job in self.composer.jobs(grids)]
 
     def sources(self, kind: Kind, name: str) -> list[str]:
-        """Return the runs of this study whose answers an entry judges again, as `system: recorded` does."""
+        """Return the runs of this study whose answers an entry judges again, as `system: recorded` does, or races."""
         with self._entry(kind, name) as entry:
             cases = listed if isinstance(listed := entry.get("cases"), list) else []
-            paths = [settings_of(each).get("system.path") for each in (entry, *cases) if isinstance(each, dict)]
-        named = [Path(str(p)).resolve() for path in paths for p in (path if isinstance(path, list) else [path])]
-        return [path.name for path in named if path.parent == RUNS.resolve() and path.name in self.runs]
+            settings = [settings_of(each) for each in (entry, *cases) if isinstance(each, dict)]
+        return list(filter(None, map(self._own_run, [*_values(settings, "system.path"), *_values(settings, "race")])))
+
+    def _own_run(self, path: object) -> str | None:
+        folder = Path(str(path)).resolve()
+        return folder.name if folder.parent == RUNS.resolve() and folder.name in self.runs else None
 
     def synthetic(self) -> Synthetic:
         options = self._params.get("synthetic") or {}
@@ -92,6 +102,12 @@ class Params:
             else self.synthetic().model_dump(include=set(GENERATOR_OPTIONS))
         )
         return run.model_copy(update={"dataset": run.dataset.model_copy(update=source)})
+
+
+def _values(cases: Sequence[Mapping[str, Any]], key: str) -> list[Any]:
+    """Return each value that some case gives to a setting."""
+    given = (case.get(key) for case in cases)
+    return [value for each in given for value in (each if isinstance(each, list) else [each]) if value]
 
 
 def _case_labels(cases: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:

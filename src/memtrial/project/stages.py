@@ -9,13 +9,13 @@ from memtrial.config.compose import Job
 from memtrial.config.run import Run
 from memtrial.errors import IncompleteError, UsageError
 from memtrial.io.console import counted, say, warn
-from memtrial.io.files import read_text, write_text, yaml_text
+from memtrial.io.files import read_text, sha256_of, write_text, yaml_text
 from memtrial.io.sums import SUMS
 from memtrial.llm.money import Budget, Usage, bill
 from memtrial.pipeline.aggregate import aggregate
 from memtrial.pipeline.answer import REPLACED
-from memtrial.pipeline.execute import JUDGE_CHECK, Stage, run_stages
-from memtrial.pipeline.jobs import ReplyFiles
+from memtrial.pipeline.execute import JUDGE_CHECK, run_stages
+from memtrial.pipeline.jobs import ReplyFiles, Resources, Stage
 from memtrial.pipeline.preflight import announce, check_spending, preflight
 from memtrial.pipeline.sweep import job_folders
 from memtrial.project.files import (
@@ -173,7 +173,7 @@ def build_sources(params: Params, kind: Kind, entry: str, waiting: tuple[str, ..
             preflight([run], files=[files := ReplyFiles.inside(folder.path)])
             announce(run, folder.path)
             folder = RunFolder(folder.path)
-            usages = run_stages(run, folder, ("answer", "judge"), Budget(run.budget), files)
+            usages = run_stages(run, folder, ("answer", "judge"), Resources(run, Budget(run.budget), files))
             print_bill(usages)
             aggregate(run.settings(), folder)
             if folder.metrics.failed > run.allow_failed and not any(usage.stopped for usage in usages):
@@ -189,10 +189,10 @@ def _buy_dataset(run: Run, entry: Fingerprints) -> None:
 
 
 def _note_sources(params: Params) -> None:
-    """Write the hashes of the runs that sweeps judge again under data/, which the sweeps' stages depend on."""
+    """Write under data/, which sweeps depend on, the hashes of the runs that they judge again or race against."""
     names = sorted({name for sweep in params.sweeps for name in params.sources("sweep", sweep)})
     if names:
-        write_text(SOURCES, "".join(f"{RunFolder(RUNS / name).sums[ANSWERS]}  {name}\n" for name in names))
+        write_text(SOURCES, "".join(f"{sha256_of(RUNS / name / SUMS)}  {name}\n" for name in names))
     else:
         SOURCES.unlink(missing_ok=True)
 
@@ -245,7 +245,7 @@ def _just_spent_on_answers(folder: RunFolder) -> float:
 
 
 def _run_stage(stage: Stage, run: Run, folder: RunFolder, budget: Budget) -> list[Usage]:
-    print_bill(usages := run_stages(run, folder, [stage], budget, ReplyFiles.inside(folder.path)))
+    print_bill(usages := run_stages(run, folder, [stage], Resources(run, budget, ReplyFiles.inside(folder.path))))
     return usages
 
 

@@ -79,7 +79,8 @@ def plot_rows(jobs: Sequence[Job], runs: Sequence[RunFolder]) -> list[dict[str, 
 
 
 def _point(trials: Sequence[RunFolder]) -> dict[str, Any]:
-    if not (arms := [arm for run in trials if (arm := arm_of(run)).rows]):
+    arms = [arm for run in trials if (arm := arm_of(run)).rows]
+    if not arms or any(run.metrics.stopped_early for run in trials):
         return {"score": None, "low": None, "high": None, "n": 0}
     pool = pooled("", arms)
     mean = pool.mean(pool.rows)

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from memtrial.io.files import sha256_of_text
 from memtrial.results.config import NOT_STATED, AverageRecord
 from memtrial.results.run_folder import RunFolder
 from memtrial.results.settings import leaves
 
 MISSING_ROW = "missing"  # the status of a question that an imported file lacks
-_SUBSET = ("limit", "sample", "sample_seed", "part", "part_seed")
+_SUBSET = ("limit", "sample", "sample_seed", "ids", "part", "part_seed")
 _NOT_OF_THE_DATA = (
     *_SUBSET,
     "_target_",
@@ -60,7 +61,16 @@ def protocols(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
 
 def differences(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
     """Return the parts in which the runs are known to differ, with a description per run."""
-    return {part: values for part, values in protocols(runs).items() if len(set(values) - {NOT_STATED}) > 1}
+    return _differing(protocols(runs))
+
+
+def planned_differences(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
+    """Return the `differences` that there would be if no race had stopped early."""
+    return _differing(protocols(runs) | {"subset": _described([_planned(run) for run in runs])})
+
+
+def _differing(parts: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {part: values for part, values in parts.items() if len(set(values) - {NOT_STATED}) > 1}
 
 
 def unknowns(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
@@ -86,6 +96,19 @@ def other_differences(a: RunFolder, b: RunFolder, apart_from: str = "") -> tuple
     known, unknown = list(differences([a, b])), list(unknowns([a, b]))
     left_out = (apart_from, "repeats" if "judge" in known + unknown else "")
     return [part for part in known if part not in left_out], [part for part in unknown if part not in left_out]
+
+
+def yardstick_changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """Return the settings of the judge, the answer key and the average in which two runs differ."""
+
+    def yardstick(settings: Mapping[str, Any]) -> dict[str, Any]:
+        dataset = {key: settings["dataset"].get(key) for key in ("answer_key", "aggregation")}
+        judge = {key: value for key, value in settings["judge"].items() if key not in _NO_SETTING}
+        return dict(leaves({"dataset": dataset, "judge": judge}))
+
+    old, new = yardstick(before), yardstick(now)
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    return ["judge"] if "judge._target_" in changed else changed
 
 
 def factors(runs: Sequence[RunFolder]) -> dict[str, list[str]]:
@@ -117,15 +140,15 @@ def _facets(run: RunFolder) -> dict[str, Facet]:
     data = {key: value for key, value in dataset.settings.items() if key not in _NOT_OF_THE_DATA}
     if isinstance(dataset.aggregation, AverageRecord):
         data["name"] = f"{dataset.name}, {dataset.aggregation.name} average"
-    chosen = {"sample": dataset.sample, "sample_seed": dataset.sample_seed, "shard": run.config.shard}
-    chosen |= {"part_seed": dataset.settings.get("part_seed")}
-    size = f"{questions_held(run):,} questions" + (f" of the {dataset.part} part" if dataset.part else "")
+    size, chosen = _planned(run)
+    if run.metrics.stopped_early:
+        size, chosen = f"{run.metrics.questions:,} of {size}, in a race", {"run": run.label}
     model = (made.model.settings if made.model else absent) | (made.provider.settings if made.provider else {})
     model |= {"name": answered} if (answered := run.metrics.answered_by("model")) else {}
     judge_name = f"{judge.name}, {run.metrics.answered_by('judge') or judge.model}" if judge.model else judge.name
     return {
         "dataset": _facet(data),
-        "subset": (size, {key: value or 0 for key, value in chosen.items()}),
+        "subset": (size, chosen),
         "answer key": (dataset.answer_key or "original", {}),
         "system": _facet(system),
         "model": _facet(model),
@@ -134,6 +157,15 @@ def _facets(run: RunFolder) -> dict[str, Facet]:
         "judge": _facet(judge.settings | {"name": judge_name if judge.stated or judge.model else NOT_STATED}),
         "repeats": (str(judge.repeats), {}),
     }
+
+
+def _planned(run: RunFolder) -> Facet:
+    dataset, race = run.config.dataset, run.metrics.race
+    chosen = {"sample": dataset.sample, "sample_seed": dataset.sample_seed, "shard": run.config.shard}
+    ids = sha256_of_text(repr(dataset.ids))[:8] if dataset.ids else None
+    options = {**chosen, "part_seed": dataset.settings.get("part_seed"), "ids_sha256": ids}
+    size = f"{race.questions if race else questions_held(run):,} questions"
+    return size + (f" of the {dataset.part} part" if dataset.part else ""), {k: v or 0 for k, v in options.items()}
 
 
 def _facet(section: Mapping[str, Any]) -> Facet:

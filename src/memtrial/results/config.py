@@ -80,6 +80,7 @@ class DatasetRecord(PartRecord):
     limit: int | None = None
     sample: int | None = None
     sample_seed: int | None = None
+    ids: tuple[str, ...] | None = None
     part: Literal["dev", "test"] | None = None
     questions_per_episode: int | None = None
     synthetic: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from memtrial.errors import UsageError
@@ -11,12 +12,16 @@ from memtrial.results.run_labels import make_labels_unique
 from memtrial.results.verify import require_intact
 
 
-def named_runs(names: Sequence[str], scratch: Path) -> list[RunFolder]:
-    """Open and verify runs. A name is a run folder, a folder of them, or REV:RUN, which is fetched into `scratch`."""
+def named_runs(names: Sequence[str], scratch: Path, also: Sequence[str] = ()) -> list[RunFolder]:
+    """Open and verify runs. A name is a run folder, a folder of them, or REV:RUN, which is fetched into `scratch`.
+
+    `also` names further files to fetch, where the commit has them.
+    """
     runs = []
     for index, name in enumerate(names):
         path = Path(name).expanduser()
-        runs += [_at_commit(name, scratch / str(index))] if ":" in name and not path.exists() else find_runs([path])
+        is_at_commit = ":" in name and not path.exists()
+        runs += [_at_commit(name, scratch / str(index), also)] if is_at_commit else find_runs([path])
     for run in runs:
         require_intact(run)
     make_labels_unique(runs)
@@ -32,7 +37,7 @@ def distinct_run_paths(paths: Iterable[Path]) -> list[Path]:
     return list(found.values())
 
 
-def _at_commit(name: str, folder: Path) -> RunFolder:
+def _at_commit(name: str, folder: Path, also: Sequence[str]) -> RunFolder:
     from dvc.exceptions import DvcException
     from dvc.repo import Repo
 
@@ -51,8 +56,10 @@ def _at_commit(name: str, folder: Path) -> RunFolder:
                         " If DVC tracks it, fetch it with `dvc fetch --all-commits`." if file.endswith(".jsonl") else ""
                     )
                     raise UsageError(f"{name}: {inside / file} cannot be had at that commit.{fix}") from None
-            with suppress(OSError):  # only a diagnosis reads it
-                (folder / CONTEXTS).write_bytes(repo.dvcfs.read_bytes(f"/{(inside / CONTEXTS).as_posix()}"))
+            places = (inside, inside.parent / "replies" / inside.name)  # the second is for a job of a sweep
+            for file, place in product((CONTEXTS, *also), places):
+                with suppress(OSError):  # only a diagnosis or a trace reads these
+                    (folder / file).write_bytes(repo.dvcfs.read_bytes(f"/{(place / file).as_posix()}"))
     except (DvcException, ValueError) as error:
         raise UsageError(f"{name} is no folder, nor a REV:RUN of a DVC study here ({error}).") from None
-    return RunFolder(folder, f"{revision}:{inside.name}")
+    return RunFolder(folder, f"{revision}:{inside.name}", name)

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+Decision = Literal["ahead", "behind", "tied"]
+
 
 class StoredModel(BaseModel):
     """A part of a run folder's file. Fields that this version does not know are kept."""
@@ -113,6 +115,15 @@ class Leaks(StoredModel):
     retained: int | None = None  # of those, how many its memories still hold; None if it does not show them
 
 
+class RaceResult(StoredModel):
+    """Whether a run would score above or below another, on all the questions."""
+
+    against: str
+    decision: Decision | None  # None if failed questions leave it open
+    asked: int
+    questions: int
+
+
 class ModelTokens(StoredModel):
     """The calls that a system made to one model."""
 
@@ -140,8 +151,13 @@ class Metrics(Summary):
     # An outside system's own calls, by "ingest" and "query" and then by model. None where they were not seen.
     system_tokens: dict[str, dict[str, ModelTokens]] | None = None
     ingest_messages: int | None = None  # that the system was given for those calls
+    race: RaceResult | None = None
     empty_contexts: int = 0  # counted if most are
     unspaced_golds: int = 0  # that the judge cannot split into words
+
+    @property
+    def stopped_early(self) -> bool:
+        return bool(self.race and self.race.asked < self.race.questions)
 
     def answered_by(self, who: str) -> str | None:
         """Return the LLMs that answered for the "model" or the "judge", if any is not the one that was asked for."""

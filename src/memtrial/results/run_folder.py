@@ -35,9 +35,10 @@ from memtrial.results.metrics import Metrics
 FORMAT = 1
 CONFIG, ANSWERS, CONTEXTS, SCORES = "config.yaml", "answers.jsonl", "contexts.jsonl", "scores.jsonl"
 METRICS, EVAL_RESULTS, USAGE = "metrics.json", "eval_results.json", "usage.json"
+TRACE, REPLIES = "trace.jsonl.gz", ("answer-replies.jsonl", "judge-replies.jsonl")  # the replies are for DVC
 PER_QUESTION = (ANSWERS, CONTEXTS, SCORES, EVAL_RESULTS)
 # In the order of writing: the config marks the folder as ours, and the sums vouch for the rest.
-_FILES = (CONFIG, *PER_QUESTION, METRICS, USAGE, SUMS)
+_FILES = (CONFIG, *PER_QUESTION, METRICS, USAGE, TRACE, SUMS)
 REPLACED = ".replaced"  # the folder of runs that were set aside, where no search for runs looks
 _MARK = "memtrial_format"
 
@@ -48,8 +49,8 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 class RunFolder:
     """The files of one run. Each is read when first needed, since a fresh clone holds only the small ones."""
 
-    def __init__(self, path: Path, label: str | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path, label: str | None = None, named: str | None = None) -> None:
+        self.path, self.named = path, named or str(path)  # as a command would name it
         self.label = label or path.resolve().name
 
     @cached_property
@@ -102,6 +103,10 @@ class RunFolder:
         for name in names:
             if (self.path / name).is_file() and sha256_of(self.path / name) != self.sums.get(name):
                 raise UsageError(f"{self.path / name} was changed after the run. Restore it, or repeat the run.")
+
+    def trace_command(self, id: str) -> str:
+        """Return the command that shows the calls behind a question or an episode."""
+        return shlex.join(["memtrial", "trace", *["--"] * id.startswith("-"), self.named, id])
 
     def context_lines(self) -> Iterator[dict[str, Any]]:
         with self._file(CONTEXTS).open("rb") as lines:
@@ -225,7 +230,7 @@ def _continues(new: RunFolder, earlier: RunFolder) -> bool:
     try:
         if new.sums == earlier.sums:
             return True
-        if new.config.settings != earlier.config.settings:
+        if new.config.settings | {"race": None} != earlier.config.settings | {"race": None}:
             return False
         answers, scores = {a.id: a.answer for a in new.answers}, {(s.id, s.repeat): s.score for s in new.scores}
         return all(a.answer in (None, answers.get(a.id)) for a in earlier.answers) and all(

@@ -2,18 +2,29 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from types import MappingProxyType
+from typing import Any
 
 from memtrial.io.files import sha256_of_text
 from memtrial.io.text import estimate_tokens
 from memtrial.llm.buyer import Buyer
-from memtrial.llm.call import Call, Emit
+from memtrial.llm.call import Call, Emit, Watch
 from memtrial.llm.dialect import Dialect
 from memtrial.llm.endpoint import ChatOptions, Endpoint, relayed_endpoint
 from memtrial.llm.faults import CallError, Remedy
-from memtrial.llm.messages import BREAKPOINT, CACHE_OPTIONS, CACHEABLE_PREFIX, EXPLICIT_CACHING, Body, Raw, Reply
+from memtrial.llm.messages import (
+    BREAKPOINT,
+    CACHE_OPTIONS,
+    CACHEABLE_PREFIX,
+    EXPLICIT_CACHING,
+    Body,
+    Outcome,
+    Raw,
+    Reply,
+)
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.provider import CHAT, RESPONSES, Provider
 from memtrial.llm.store import ReplyStore
@@ -47,13 +58,14 @@ class Relay:
         trial: int | None = None,
         chosen: Mapping[str, ChatOptions] = MappingProxyType({}),
         effort: str | None = None,
+        watch: Watch | None = None,
     ) -> None:
         self._group, self._provider, self._usage, self._trial, self._chosen = group, provider, usage, trial, chosen
         in_run = self._in_run = trial is not None
         required = [name for options in chosen.values() for name in options.extras]
         dialect = Dialect(provider, required, effort, checks_json=in_run)
         self.buyer = Buyer(provider, dialect, store, budget, usage, concurrency=concurrency, in_run=in_run)
-        self._keyed = store is not None
+        self._keyed, self._watch = store is not None, watch
         self._endpoints: dict[tuple[str, str, int | None], Endpoint] = {}
         self._prefixes_seen: set[bytes] = set()
         self._history = History()
@@ -95,7 +107,17 @@ class Relay:
         return reply
 
     async def _reply(self, call: Call, exchange: Exchange) -> Reply:
-        outcome = await self.buyer.obtain(call, partial(undamaged, call))
+        started, request = time.monotonic(), exchange.request
+
+        def ended(outcome: Outcome[Any]) -> None:
+            if self._watch and exchange.scope:
+                exchange.traced = self._watch(call, request, outcome, started, exchange.scope.repeat)
+
+        try:
+            ended(outcome := await self.buyer.obtain(call, partial(undamaged, call)))
+        except CallError as error:
+            ended(Outcome(error.status))
+            raise
         assert outcome.reply
         exchange.replayed = call.replayed
         exchange.note(outcome.reply)

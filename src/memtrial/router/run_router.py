@@ -11,6 +11,7 @@ from typing import Self
 
 from aiohttp import web
 
+from memtrial.llm.call import Watch
 from memtrial.llm.endpoint import ChatOptions
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.provider import Provider
@@ -41,10 +42,13 @@ class RunRouter:
         trial: int,
         chosen: Mapping[str, ChatOptions] = MappingProxyType({}),
         effort: str | None = None,
+        watch: Watch | None = None,
     ) -> None:
         def relay(route: str) -> Relay:
             limits = provider.serving(route), store, budget, usage
-            return Relay("provider", *limits, concurrency=concurrency, trial=trial, chosen=chosen, effort=effort)
+            return Relay(
+                "provider", *limits, concurrency=concurrency, trial=trial, chosen=chosen, effort=effort, watch=watch
+            )
 
         self._store, self._relay = store, relay
         self._workers: dict[str, Traffic] = {}

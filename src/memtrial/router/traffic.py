@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from memtrial.llm.faults import CallError
 from memtrial.llm.messages import Body, Origin, Reply
+from memtrial.trace.tracer import Traced
 
 SCOPE_HEADER = "x-memtrial-call"
 
@@ -27,6 +28,7 @@ class Exchange:
     key: str | None = None  # in the reply cache
     asked: str = ""  # the model
     replayed: bool = False
+    traced: Traced | None = None
     # These are of its reply.
     model: str | None = None  # that answered
     backend: str | None = None

@@ -7,6 +7,7 @@ A built-in system is a `Memory`. All other code is an `Outside` system, of the p
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any, ClassVar, Self
@@ -70,6 +71,10 @@ class RunningSystem(ABC):
     def has_work(self, episode: Episode) -> bool:
         """Return whether `prepare` has anything to do for the episode."""
         return False
+
+    def at_work(self) -> AbstractContextManager[None]:
+        """Return a context that holds what `prepare` needs, such as workers."""
+        return nullcontext()
 
     def prepare(self, episodes: Iterable[Episode]) -> Generator[Episode, None, None]:
         """Do the slow or paid work that `recall` needs, and yield each episode in turn. Most systems have none."""

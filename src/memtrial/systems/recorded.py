@@ -45,7 +45,7 @@ class Recorded(System):
             if name not in (dataset.name, NOT_STATED) and not ("dataset" in overridden and dataset.path):
                 raise UsageError(f"{self.path} is a run of {name}, not {dataset.name}. Say dataset={name}, or nothing.")
             if self._adds_something(dataset, bool(options)):
-                name, named = dataset.name, dataset.model_copy(update={"limit": None, "sample": None})
+                name, named = dataset.name, dataset.model_copy(update={"limit": None, "sample": None, "ids": None})
                 target = f"{type(named).__module__}.{type(named).__qualname__}"
         key = benchmark_of(name, target).answer_key if self.answer_key == "corrected" else None
         if self.answer_key == "corrected" and not key:

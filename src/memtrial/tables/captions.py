@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from memtrial.analysis.served import adaptations, doubts
 from memtrial.io.console import counted
 from memtrial.protocols import average_of, benchmark_of
+from memtrial.race.words import ABOUT_A_STOP, outcome
 from memtrial.results.comparability import questions_held
 from memtrial.results.config import NOT_STATED
 from memtrial.results.metrics import CountedMeasure
@@ -71,11 +72,13 @@ def has_no_llm_reader(run: RunFolder) -> bool:
 def marks_of(run: RunFolder) -> list[str]:
     """Return what must stand beside a run's label: that it is a subset, is incomplete, or has another answer key."""
     dataset, questions = run.config.dataset, run.metrics.questions
-    marks = []
-    if (held := questions_held(run)) < questions or dataset.full_size:
+    marks, chosen = [], dataset.ids or dataset.questions_per_episode or run.config.shard is not None
+    if (race := run.metrics.race) and run.metrics.stopped_early:
+        marks.append(f"subset: race stopped at {race.asked:,} of {race.questions:,}")
+    elif (held := questions_held(run)) < questions or dataset.full_size:
         if held < (full_size := dataset.full_size or questions):
             marks.append(f"subset: {held:,} of {full_size:,}")
-    elif questions in (dataset.limit, dataset.sample) or dataset.questions_per_episode or run.config.shard is not None:
+    elif questions in (dataset.limit, dataset.sample) or chosen:
         marks.append("subset")
     if dataset.part:
         marks.append(f"{dataset.part} part")
@@ -136,7 +139,7 @@ def kind_notes(runs: Sequence[RunFolder]) -> list[str]:
 
 def caveats(runs: Sequence[RunFolder], header: Sequence[str] = ()) -> list[str]:
     """Return the notes that must stand beside these runs' scores, except for what has a column in `header`."""
-    notes = [shortfall(run) for run in runs if not run.metrics.complete]
+    notes = [shortfall(run) for run in runs if not run.metrics.complete] + race_notes(runs)
     labels = defaultdict(list)
     for run in runs:
         doubted = (clause for title, clause in doubts(run.metrics) if title not in header)
@@ -153,6 +156,12 @@ def caveats(runs: Sequence[RunFolder], header: Sequence[str] = ()) -> list[str]:
     if any(run.config.dataset.synthetic for run in runs):
         notes.append("Synthetic data exercises the pipeline. It says nothing about real memory.")
     return notes
+
+
+def race_notes(runs: Sequence[RunFolder]) -> list[str]:
+    """Say how each race ended, and what one that stopped early does not show."""
+    notes = [outcome(run.label, race) for run in runs if (race := run.metrics.race)]
+    return notes + [ABOUT_A_STOP] * any(run.metrics.stopped_early for run in runs)
 
 
 def _benchmark_caveats(run: RunFolder) -> list[str]:

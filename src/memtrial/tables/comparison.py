@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from memtrial.analysis.comparison import Comparison, Effect, Trials
 from memtrial.analysis.paired import Difference, Pair, Ranking
 from memtrial.io.console import counted, print_result
+from memtrial.results.run_folder import RunFolder
 from memtrial.tables import terminal
 from memtrial.tables.paired import PairedRow, paired_table
 from memtrial.tables.table import MISSING, Table, percent, span
@@ -98,15 +99,21 @@ def tables(result: Comparison) -> Iterator[Table]:
         yield Table("protocols", "Where the protocols differ, or may.", ["Run", *map(str.capitalize, parts)], rows)
 
 
-def show_flips(pair: Pair, most: int) -> None:
-    """Print up to `most` of the questions that only one side passed, for each side."""
-    for side, label in (("a", pair.a), ("b", pair.b)):
+def show_flips(pair: Pair, most: int, runs: Sequence[RunFolder]) -> None:
+    """Print up to `most` of the questions that only one side passed, for each side.
+
+    Each comes with the command that traces it in the run of `runs` that failed it, if that side is one run.
+    """
+    for side, label, other in (("a", pair.a, pair.b), ("b", pair.b, pair.a)):
+        failing = next((run for run in runs if run.label == other), None)
         flips = [flip for flip in pair.flipped if flip.passed == side]
         if flips and most:
             terminal.show_line(f"Passed by {label} only ({min(most, len(flips)):,} of {len(flips):,}):", 0, 0)
             for flip in flips[:most]:
                 answers = {"A": flip.answer_a or "", "B": flip.answer_b or ""}
                 terminal.show_quotes({flip.id: flip.question, "gold": flip.gold, **answers}, 2)
+                if failing and any(answer.id == flip.id for answer in failing.answers):
+                    print_result(f"    {failing.trace_command(flip.id)}")
             print_result()
 
 

@@ -70,7 +70,7 @@ def _columns(runs: Sequence[RunFolder], values: Mapping[RunFolder, str]) -> dict
     for value in dict.fromkeys(values.values()):
         same = [run for run in runs if values[run] == value]
         # Runs that were not asked the same questions, or not judged alike, never share a column.
-        differing = {part: texts for part, texts in comparability.differences(same).items() if part in YARDSTICK}
+        differing = {part: of for part, of in comparability.planned_differences(same).items() if part in YARDSTICK}
         for at, run in enumerate(same):
             columns[run] = (value, *(_protocol(part, texts[at], value) for part, texts in differing.items()))
     return {run: columns[run] for run in runs}

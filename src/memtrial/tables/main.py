@@ -121,6 +121,8 @@ def _group(grid: Grid, label: Label, options: MainOptions, names: _Names, with_c
     cells = grid.column(label)
     runs = [run for trials in cells.values() for run in trials]
     group = names.column(label)
+    stopped = {row: text for row, trials in cells.items() if (text := _where_stopped(trials))}
+    cells = {row: trials for row, trials in cells.items() if row not in stopped}
     arms = {row: arm for row, trials in cells.items() if (arm := _pool(row, trials))}
     categories = sorted({name for run in runs for name in run.metrics.by_category}) if options.categories else []
     columns = []
@@ -132,11 +134,17 @@ def _group(grid: Grid, label: Label, options: MainOptions, names: _Names, with_c
         marks = {row: TIED * (row in tied) + INCOMPLETE * (not _complete(cells[row])) for row in cells}
         texts = {row: _percent(scores[row].score, options.decimals, marks[row]) for row in cells}
         heading = names.label(category) if category is not None else "Overall" if categories else "Score"
-        columns.append(_Column(group, heading, dict.fromkeys(grid.rows, NOT_RUN) | texts, best))
+        columns.append(_Column(group, heading, dict.fromkeys(grid.rows, NOT_RUN) | texts | stopped, best))
     columns.append(_Column(group, "95% CI", {row: span(e.ci95, options.decimals) for row, e in scores.items()}))
     if with_cost:
         columns.append(_Column(group, COST_HEADING, {row: _dollars(trials) for row, trials in cells.items()}))
     return columns
+
+
+def _where_stopped(trials: Sequence[RunFolder]) -> str:
+    """Return what stands in the place of a score, if a race stopped any of the trials."""
+    races = [race for run in trials if (race := run.metrics.race) and run.metrics.stopped_early]
+    return f"race: {', '.join(dict.fromkeys(race.decision or 'undecided' for race in races))}" if races else ""
 
 
 def _pool(row: Label, trials: Sequence[RunFolder]) -> Arm | None:
@@ -197,7 +205,7 @@ def _notes(grid: Grid, runs: Sequence[RunFolder], options: MainOptions, names: _
     for label in grid.columns:
         firsts = [trials[0] for trials in grid.column(label).values()]
         shown = {key.partition(".")[0].replace("context", "context limit") for key in (*options.rows, "system")}
-        if unlike := [part for part in comparability.differences(firsts) if part not in shown]:
+        if unlike := [part for part in comparability.planned_differences(firsts) if part not in shown]:
             said.append(f"Under {names.column(label)}, the rows also differ in {' and '.join(unlike)}.")
         if unknown := comparability.unknowns(firsts) if firsts[1:] else {}:
             said.append(f"Under {names.column(label)}, a run does not state its {' or '.join(unknown)}.")
@@ -208,6 +216,7 @@ def _notes(grid: Grid, runs: Sequence[RunFolder], options: MainOptions, names: _
 def _size(grid: Grid, label: Label, names: _Names) -> str:
     """Say how many questions a group of columns has, and whether they are a subset."""
     runs = [run for trials in grid.column(label).values() for run in trials]
+    runs = [run for run in runs if not run.metrics.stopped_early] or runs
     sizes = " or ".join(dict.fromkeys(f"{captions.in_score(run)[1]:,}" for run in runs))
     marks = ", ".join(dict.fromkeys(mark for run in runs for mark in captions.marks_of(run) if mark != "incomplete"))
     return f"n = {sizes} for {names.column(label)}" + (f" ({marks})" if marks else "")

@@ -24,7 +24,7 @@ from memtrial.tables.table import MISSING, NOT_RUN, PARTIAL, Explanation, Table,
 
 _HEADINGS = {"MovieRec": "Recom."}
 # What may differ between the runs of one system's splits.
-_OF_ONE_SPLIT = ("split", "sha256", "limit", "sample", "sample_seed")
+_OF_ONE_SPLIT = ("split", "sha256", "limit", "sample", "sample_seed", "ids")
 _MEANS = Explanation(
     "Category-centric: questions are pooled by subtask, subtasks averaged by competency, and those into Overall."
 )

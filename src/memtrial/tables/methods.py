@@ -38,7 +38,7 @@ _UNSAID = {
     "control",
     "run_by",
 }
-_DRAWN = {"dataset.limit", "dataset.sample", "dataset.answer_key", "dataset.part"}
+_DRAWN = {"dataset.limit", "dataset.sample", "dataset.ids", "dataset.answer_key", "dataset.part"}
 _IN_THE_NAME = {"dataset.variant", "dataset.size", "dataset.conversations"}
 
 

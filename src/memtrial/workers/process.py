@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from memtrial.io.own_code import routed_to
+from memtrial.router.traffic import Exchange
 from memtrial.workers.channel import FIRST, Channel, ClosedError, RemoteError
 from memtrial.workers.host import Invocation
 from memtrial.workers.log import Log
@@ -26,10 +27,13 @@ _POLL_SECONDS = 0.25
 class WorkerError(Exception):
     """A failed call of a guest. `lost` means that what the guest remembers can no longer be relied on."""
 
-    def __init__(self, status: str, message: str, *, lost: bool = False, refused: bool = False) -> None:
+    def __init__(
+        self, status: str, message: str, *, lost: bool = False, refused: bool = False, calls: Sequence[Exchange] = ()
+    ) -> None:
         super().__init__(message)
         self.status, self.lost = status, lost
         self.refused = refused  # whether the guest raised a UsageError
+        self.calls = calls  # that it made to the provider
 
 
 class Transport(Protocol):

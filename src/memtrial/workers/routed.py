@@ -18,6 +18,7 @@ from memtrial.llm.money import Budget, Usage
 from memtrial.llm.provider import EMBEDDINGS, Provider
 from memtrial.llm.store import ReplyStore
 from memtrial.router.traffic import Exchange, Traffic
+from memtrial.trace.tracer import Tracer
 from memtrial.workers.host import HOST, Invocation
 from memtrial.workers.log import Log
 from memtrial.workers.process import START_SECONDS, Link, Process, Program, Transport, WorkerError
@@ -47,6 +48,7 @@ class Routing:
     chosen: Mapping[str, ChatOptions] = field(default_factory=dict)  # the run's model, if the system answers with it
     effort: str | None = None  # at which every model reasons, whatever a request says
     buys: bool = True  # False lets calls replay, and no more
+    tracer: Tracer | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ class Site(ExitStack):
             if not self._router:
                 to = self.routing
                 terms: dict[str, Any] = {"concurrency": to.concurrency, "trial": to.trial, "chosen": to.chosen}
+                terms["watch"] = to.tracer.note if to.tracer and not self._trying else None
                 terms["effort"] = to.effort
                 router = RunRouter(to.provider, None if self._trying else to.store, to.budget, self.usage, **terms)
                 self._router = self.enter_context(router)
@@ -167,8 +170,10 @@ class Worker:
         self._stray_faults += [call for call in strays if call.error]
         faults = (call.error for call in (*calls, *self._stray_faults[faults_before:]) if call.error)
         if not cancelled and (fault := next(faults, None)):
-            raise WorkerError(fault.status, f"a call of {label} failed: {fault}", lost=bool(failure and failure.lost))
+            lost = bool(failure and failure.lost)
+            raise WorkerError(fault.status, f"a call of {label} failed: {fault}", lost=lost, calls=calls)
         if failure:
+            failure.calls = calls
             if failure.status == "system_error" and not failure.lost and not failure.refused:
                 self._site.discard(chats_among(calls)[-1:])  # it may be a reply that it cannot parse
             failure.args = (self._site.log.redact(f"{label} {failure}")[:700],)

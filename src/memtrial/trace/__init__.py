@@ -1,0 +1,1 @@
+"""The calls behind each answer: how they are recorded, stored and shown."""
