@@ -6,7 +6,8 @@ from itertools import permutations
 import pytest
 
 from memtrial.race.betting import Evidence
-from memtrial.race.rounds import Race, Span
+from memtrial.race.rounds import Race, Span, span_of
+from memtrial.records import NOT_MEASURED, Score
 
 
 def exact(scores):
@@ -70,3 +71,10 @@ def test_a_failed_question_is_neither_a_zero_nor_left_out():
     assert raced([None] * 150 + [0] * 50, [1] * 100 + [0] * 100) == (None, 200)
     assert raced([1] * 50 + [0] * 150, [None] * 100 + [0] * 100) == (None, 200)
     assert raced([1] * 190 + [None] * 10, [0] * 200)[0] == "ahead"
+
+
+def test_a_question_that_one_run_does_not_measure_counts_for_neither():
+    race = Race([["a"], ["b"]], {"a": Span(1, 1), "b": Span(1, 1)}, {"a": 1, "b": 1}, "")
+    while draws := race.next_round():
+        race.record(draws, {"a": Span(1, 1), "b": span_of([Score("b", 0, None, NOT_MEASURED)])})
+    assert race.decision == "tied"

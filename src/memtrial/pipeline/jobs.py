@@ -19,7 +19,7 @@ from memtrial.llm.money import Budget
 from memtrial.llm.store import ReplyStore
 from memtrial.outside.parts import Spent, in_worker
 from memtrial.progress import Progress
-from memtrial.records import OK, Answer, Score
+from memtrial.records import NOT_MEASURED, OK, Answer, Score
 from memtrial.results.metrics import RaceResult
 from memtrial.results.run_folder import REPLIES, RunFolder
 from memtrial.trace import files as trace_files
@@ -162,7 +162,7 @@ async def _in_order(
         if not task.cancelled() and task.exception() is None:
             results[index] = task.result()
             for result in results[index]:
-                finished(result.status != OK)
+                finished(result.status not in (OK, NOT_MEASURED))
 
     try:
         async with asyncio.TaskGroup() as group:

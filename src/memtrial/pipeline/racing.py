@@ -17,7 +17,7 @@ from memtrial.progress import Progress
 from memtrial.protocols import average_of
 from memtrial.race.rounds import Race, span_of
 from memtrial.race.shelf import Shelf
-from memtrial.records import OK, Answer, Score
+from memtrial.records import NOT_MEASURED, OK, Answer, Score
 from memtrial.results.config import DatasetRecord
 from memtrial.results.metrics import RaceResult
 from memtrial.systems.base import RunningSystem
@@ -51,7 +51,8 @@ class Racing:
                 verdicts = (Job(self._check.judging(batch, repeat)) for batch in batches for repeat in repeats)
                 scores += (new := run_jobs(verdicts, self._resources, judging))
                 race.record(draws, {id: span_of(given) for id, given in verdicts_by_question(new).items()})
-                if any(usage.stopped for usage in self._usages) and any(score.status != OK for score in new):
+                failed = any(score.status not in (OK, NOT_MEASURED) for score in new)
+                if failed and any(usage.stopped for usage in self._usages):
                     break
             shelf.write_lines(contexts)
         accepted = verdicts_by_question(checked := self._check.accepted(scores))

@@ -37,7 +37,7 @@ from memtrial.project.files import (
 from memtrial.project.fingerprints import Fingerprints, notice_changes, own_code, write_notes
 from memtrial.project.old_defaults import require_same_models
 from memtrial.project.params import Kind, Params
-from memtrial.records import OK
+from memtrial.records import NOT_MEASURED, OK
 from memtrial.results.run_folder import ANSWERS, USAGE, RunFolder, is_run_folder, warn_if_removed
 from memtrial.results.settings import flat_settings
 from memtrial.results.verify import State, verify_folder
@@ -117,7 +117,9 @@ def judge(name: str) -> None:
     entry.whole("judge")  # before the code runs, which may be edited meanwhile
     _run_stage("judge", run, folder, Budget(run.budget, charged=_just_spent_on_answers(folder)))
     entry.note_done("judge")
-    _require_complete(name, len({score.id for score in folder.scores if score.status != OK}), run.allow_failed)
+    _require_complete(
+        name, len({score.id for score in folder.scores if score.status not in (OK, NOT_MEASURED)}), run.allow_failed
+    )
 
 
 def study_work() -> list[tuple[Run, ReplyFiles]]:

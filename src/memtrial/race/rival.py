@@ -9,7 +9,7 @@ from memtrial.analysis.metrics import verdicts_by_question
 from memtrial.analysis.scored import judging_command
 from memtrial.errors import UsageError
 from memtrial.io.files import scratch_folder
-from memtrial.race.rounds import Span, span_of
+from memtrial.race.rounds import Scores, span_of
 from memtrial.records import Answer
 from memtrial.results.comparability import yardstick_changes
 from memtrial.results.lookup import named_runs
@@ -22,7 +22,7 @@ class Rival:
     record: dict[str, str]  # for config.yaml
     settings: dict[str, Any]
     answers: dict[str, Answer]
-    scores: dict[str, Span]
+    scores: Scores
 
     @classmethod
     def read(cls, name: str) -> Self:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memtrial.io.files import sha256_of_text
 from memtrial.race.betting import TOLERANCE, Evidence
-from memtrial.records import OK, Score
+from memtrial.records import NOT_MEASURED, OK, Score
 from memtrial.results.metrics import Decision
 
 _LARGEST_ROUND = 256  # draws
@@ -19,7 +19,13 @@ class Span(NamedTuple):
     high: float = 1.0
 
 
-def span_of(verdicts: Sequence[Score]) -> Span:
+Scores = Mapping[str, Span | None]
+
+
+def span_of(verdicts: Sequence[Score]) -> Span | None:
+    """Return None for a question that is not measured, and so is no part of the score."""
+    if any(verdict.status == NOT_MEASURED for verdict in verdicts):
+        return None
     known = [verdict.score or 0.0 for verdict in verdicts if verdict.status == OK]
     total, count = math.fsum(known), len(verdicts)
     return Span(total / count, (total + count - len(known)) / count) if count else Span()
@@ -29,11 +35,10 @@ class Race:
     """A draw is the ids of the questions that are judged together: for most judges, one.
 
     A failed question counts against whichever decision is being tested, so it can delay one and never cause it.
+    One that either run does not measure counts for neither.
     """
 
-    def __init__(
-        self, draws: Iterable[Sequence[str]], rival: Mapping[str, Span], weights: Mapping[str, float], seed: str
-    ) -> None:
+    def __init__(self, draws: Iterable[Sequence[str]], rival: Scores, weights: Mapping[str, float], seed: str) -> None:
         self._draws = sorted(draws, key=lambda draw: sha256_of_text(f"{seed} race {draw[0]}"))
         self._rival, self._weights = rival, weights
         self._scale = max(math.fsum(weights[id] for id in draw) for draw in self._draws)
@@ -63,15 +68,16 @@ class Race:
             ahead, behind, end = ahead.after(high, low), behind.after(-low, -high), end + 1
         return self._draws[self._drawn : end]
 
-    def record(self, draws: Sequence[Sequence[str]], scores: Mapping[str, Span]) -> None:
+    def record(self, draws: Sequence[Sequence[str]], scores: Scores) -> None:
         for draw in draws:
             gaps, limits = self._gaps(draw, scores), self._limits[self._drawn]
             self._ahead = self._ahead.after(gaps.low, limits.low)
             self._behind = self._behind.after(-gaps.high, -limits.high)
             self._drawn += 1
 
-    def _gaps(self, draw: Sequence[str], scores: Mapping[str, Span]) -> Span:
+    def _gaps(self, draw: Sequence[str], scores: Scores) -> Span:
         """Return what a draw adds to the difference between the runs, on a scale from -1 to 1."""
-        low = math.fsum(self._weights[id] * (scores[id].low - self._rival[id].high) for id in draw)
-        high = math.fsum(self._weights[id] * (scores[id].high - self._rival[id].low) for id in draw)
+        pairs = [(self._weights[id], a, b) for id in draw if (a := scores[id]) and (b := self._rival[id])]
+        low = math.fsum(weight * (ours.low - theirs.high) for weight, ours, theirs in pairs)
+        high = math.fsum(weight * (ours.high - theirs.low) for weight, ours, theirs in pairs)
         return Span(low / self._scale, high / self._scale)
