@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from memtrial.analysis.intervals import gap_with_interval, mean_with_interval
+from memtrial.results.intervals import gap_with_interval, mean_with_interval
 
 SCORES = st.sampled_from([0, 1 / 3, 2 / 3, 1])
 

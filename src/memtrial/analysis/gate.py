@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from memtrial.analysis.intervals import LEVEL
 from memtrial.analysis.leaks import exposed
 from memtrial.analysis.paired import compare_pair, holm, sign_test
 from memtrial.analysis.scored import Arm, align_questions
@@ -12,6 +11,7 @@ from memtrial.io.console import counted
 from memtrial.protocols import average_of
 from memtrial.results import comparability
 from memtrial.results.comparability import YARDSTICK
+from memtrial.results.intervals import LEVEL
 
 _TO_ACCEPT = "Run both in the same way, or add --allow-different to check what they share."
 _NAMES = {"subset": "questions are"}

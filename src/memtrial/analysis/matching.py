@@ -1,19 +1,14 @@
 """Finds the same question in two lists: by id, else by text and position."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from rapidfuzz import fuzz
 
+from memtrial.io.text import normalized
 from memtrial.records import Answer
 
 _ALIKE = 90  # percent of characters: a mended typo, not another question
-
-
-def normalized(text: str) -> str:
-    """Normalize Unicode, case and spaces, so that two texts can be compared."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def same_gold(a: Answer, b: Answer) -> bool:

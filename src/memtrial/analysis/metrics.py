@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from memtrial.analysis.doubts import doubt_counts
-from memtrial.analysis.intervals import mean_of_means, mean_with_interval
 from memtrial.analysis.leaks import count_leaks
 from memtrial.analysis.overlap import token_f1
 from memtrial.analysis.served import served_section
@@ -16,6 +15,7 @@ from memtrial.protocols import average_of
 from memtrial.records import NOT_MEASURED, OK, Answer, Score
 from memtrial.results.comparability import MISSING_ROW
 from memtrial.results.config import RunConfig
+from memtrial.results.intervals import mean_of_means, mean_with_interval
 from memtrial.results.metrics import Bounds, Lengths, Measure, Metrics, Summary
 
 if TYPE_CHECKING:

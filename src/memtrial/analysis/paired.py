@@ -6,8 +6,8 @@ from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from typing import Any, Literal
 
-from memtrial.analysis.intervals import LEVEL
 from memtrial.analysis.scored import Arm, Scored, align_questions, arm_of
+from memtrial.results.intervals import LEVEL
 from memtrial.results.metrics import Interval
 from memtrial.results.run_folder import RunFolder
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from memtrial.analysis.intervals import Gap, gap_with_interval, mean_with_interval
 from memtrial.analysis.matching import pair_up, same_question
 from memtrial.analysis.metrics import verdicts_by_question
 from memtrial.errors import UsageError
 from memtrial.protocols import average_of
 from memtrial.records import OK, Answer, Score
 from memtrial.results.config import DatasetRecord
+from memtrial.results.intervals import Gap, gap_with_interval, mean_with_interval
 from memtrial.results.metrics import Estimate
 from memtrial.results.run_folder import RunFolder
 

@@ -4,7 +4,6 @@ import csv
 import io
 from pathlib import Path
 
-from memtrial.analysis.matching import normalized
 from memtrial.analysis.scored import Arm, align_questions, arm_of
 from memtrial.errors import UsageError
 from memtrial.importing.base import read_verdict
@@ -12,6 +11,7 @@ from memtrial.io.csv_cells import escape_formula
 from memtrial.io.files import sha256_of_text, write_text
 from memtrial.io.rows import row_errors
 from memtrial.io.table_rows import NoColumnError, table_rows
+from memtrial.io.text import normalized
 from memtrial.records import Answer
 from memtrial.results.run_folder import RunFolder
 

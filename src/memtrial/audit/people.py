@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from memtrial.analysis.intervals import mean_with_interval
 from memtrial.analysis.scored import Scored, arm_of
 from memtrial.audit.rejudging import Judging, plan, write_answers
 from memtrial.io.files import read_text
 from memtrial.protocols.locomo import named_pin
 from memtrial.records import OK, Answer, Score
+from memtrial.results.intervals import mean_with_interval
 from memtrial.results.metrics import CountedMeasure
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables import captions

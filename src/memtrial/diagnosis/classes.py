@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
-from memtrial.analysis.intervals import Gap, mean_with_interval
 from memtrial.analysis.leaks import could_leak, leaked
 from memtrial.analysis.lexical import contains_gold
 from memtrial.analysis.paired import guide_of
@@ -20,6 +19,7 @@ from memtrial.io.pins import UnavailableError
 from memtrial.judges.rules import outcome_by_rule
 from memtrial.protocols import benchmark_of
 from memtrial.records import OK
+from memtrial.results.intervals import Gap, mean_with_interval
 from memtrial.results.metrics import Estimate, Measure
 from memtrial.results.run_folder import CONTEXTS, RunFolder
 

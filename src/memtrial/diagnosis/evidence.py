@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from memtrial.analysis.lexical import contains
-from memtrial.analysis.matching import normalized
 from memtrial.analysis.quotes import Quotes
 from memtrial.analysis.scored import Scored
 from memtrial.datasets.base import Dataset
 from memtrial.diagnosis.matcher import TurnMatcher
-from memtrial.io.text import words
+from memtrial.io.text import normalized, words
 from memtrial.records import Answer, Episode
 from memtrial.results.run_folder import CONTEXTS, RunFolder
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from memtrial.analysis.matching import normalized
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_arguments
 from memtrial.datasets.base import Dataset
@@ -14,6 +13,7 @@ from memtrial.importing.base import Line, ResultFile
 from memtrial.importing.joining import mostly_found
 from memtrial.io.console import warn
 from memtrial.io.pins import UnavailableError
+from memtrial.io.text import normalized
 from memtrial.protocols import BENCHMARKS, benchmark_of
 from memtrial.records import Answer
 from memtrial.results.config import NOT_STATED

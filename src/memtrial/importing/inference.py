@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import Any
 
-from memtrial.analysis.matching import normalized
 from memtrial.errors import UsageError
 from memtrial.importing.base import are_verdicts, is_error, is_verdict_name, read_golds, read_votes
 from memtrial.importing.layouts import column, field_list, require_fields, unread_verdicts
 from memtrial.importing.rows import Document, Rows
 from memtrial.io.expressions import identity
+from memtrial.io.text import normalized
 from memtrial.records import Answer
 
 # Each is searched for in a field's whole name, in lower case and without its separators.

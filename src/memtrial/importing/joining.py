@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from memtrial.analysis.matching import match, normalized, same_gold
+from memtrial.analysis.matching import match, same_gold
 from memtrial.errors import UsageError
 from memtrial.importing.base import Line, ResultFile
 from memtrial.io.files import sha256_of_text
+from memtrial.io.text import normalized
 from memtrial.protocols import benchmark_of
 from memtrial.protocols.base import Benchmark
 from memtrial.records import OK, Answer, Score

@@ -103,3 +103,8 @@ def chunk_text(text: str, max_tokens: int = 4096, overlap: int = 200) -> list[st
         chunks.append(text[start:end])
         start = text.find(" ", end - shared, end - shared // 2) + 1 or end - shared
     return [*chunks, text[start:]] if text else []
+
+
+def normalized(text: str) -> str:
+    """Normalize Unicode, case and spaces, so that two texts can be compared."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

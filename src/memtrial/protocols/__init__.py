@@ -3,7 +3,7 @@
 They are found from a run's config.yaml alone, so a run folder is read without its dataset.
 """
 
-from memtrial.analysis.averages import Average
+from memtrial.protocols.averages import Average
 from memtrial.protocols.base import Benchmark
 from memtrial.protocols.beam import BeamRules
 from memtrial.protocols.locomo import LocomoRules

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from memtrial.analysis.averages import Average
 from memtrial.io.pins import Pin
+from memtrial.protocols.averages import Average
 from memtrial.records import Answer
 
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from memtrial.analysis.matching import normalized
 from memtrial.io.files import read_text, read_yaml
 from memtrial.io.paths import conf_file
 from memtrial.io.pins import Pin
+from memtrial.io.text import normalized
 from memtrial.protocols.base import AnswerKey, Benchmark
 from memtrial.records import Answer
 

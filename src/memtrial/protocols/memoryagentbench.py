@@ -9,11 +9,11 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memtrial.analysis.averages import Average
-from memtrial.analysis.intervals import mean_of_means, mean_with_interval
 from memtrial.io.pins import Pin
+from memtrial.protocols.averages import Average
 from memtrial.protocols.base import Benchmark, Scope
 from memtrial.records import OK
+from memtrial.results.intervals import mean_of_means, mean_with_interval
 from memtrial.results.metrics import Bounds, CountedMeasure, GroupMean, Metrics, Summary
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from memtrial.analysis.averages import Average
+from memtrial.protocols.averages import Average
 from memtrial.protocols.base import Benchmark
 from memtrial.results.metrics import Metrics
 

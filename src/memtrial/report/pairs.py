@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, product
 
-from memtrial.analysis.intervals import LEVEL
 from memtrial.analysis.paired import Contrast, holm, rank
 from memtrial.analysis.scored import Arm, NothingSharedError, arm_of
 from memtrial.io.console import counted
@@ -15,6 +14,7 @@ from memtrial.report.figures import Mark, Row, forest
 from memtrial.report.html import Chart, Section
 from memtrial.results.comparability import ProtocolGroup, other_differences, protocols
 from memtrial.results.config import NOT_STATED
+from memtrial.results.intervals import LEVEL
 from memtrial.results.run_folder import RunFolder
 from memtrial.tables.comparison import points
 from memtrial.tables.paired import WEIGHTED, PairedRow, paired_table

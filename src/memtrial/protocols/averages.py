@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from memtrial.analysis.intervals import mean_with_interval
 from memtrial.errors import UsageError
 from memtrial.records import OK
 from memtrial.results.config import AverageRecord
+from memtrial.results.intervals import mean_with_interval
 from memtrial.results.metrics import Bounds, Metrics, Summary
 
 if TYPE_CHECKING:
