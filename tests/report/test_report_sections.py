@@ -113,3 +113,15 @@ def test_the_conclusion_is_not_of_the_luckiest_trial(memtrial, paid, provider):
     assert lucky > steady > lucky / 2
     (conclusion,) = build_report(find_runs([Path("runs")]), questions=False).conclusions
     assert f"with trials pooled, steady has the highest score, {steady:.2%}" in conclusion
+
+
+def test_a_race_that_stopped_shows_its_decision_and_is_neither_crowned_nor_drawn(memtrial):
+    memtrial("run", "system=none", "out=none").ok()
+    memtrial("run", "system=full_context", "race=none", "out=raced").ok()
+    memtrial("report", "raced", "none", "--out", "r.html").ok()
+    words = Page().words
+    assert re.search(r"On synthetic data, none scores 0.00%.*Race: raced is ahead of none", words["header"])
+    assert "race: ahead" in words["ranking"]
+    assert [name for name in ("categories", "diagnosis", "cost", "differences") if "raced" in words[name]] == []
+    memtrial("report", "raced", "--out", "r.html").ok()
+    assert "has only its decision" in Page().words["header"]

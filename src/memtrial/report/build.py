@@ -24,6 +24,7 @@ from memtrial.report.sections import (
     category_titles,
     cost,
     decision,
+    finished,
     joined,
     protocol_table,
     row_of,
@@ -63,7 +64,7 @@ def build_report(
         caveats.append(f"Not paired, audited or browsable, for lack of per-question files: {', '.join(bare)}.")
         warn(f"{caveats[-1]} Build them with `dvc repro`, `dvc pull` or `memtrial reproduce`.")
     baseline = baseline if baseline in whole else None
-    pairs = compare_all(list(groups.values()), whole, baseline)
+    pairs = compare_all(list(groups.values()), finished(whole), baseline)
     # The audit comes before the diagnosis, since it downloads the list of faulty golds that both read.
     findings = {
         run: _findings(run, [other for other in datasets[dataset_of[run]] if other in whole], examples=questions)
@@ -73,13 +74,14 @@ def build_report(
     browser = Questions(diagnoses, dataset_of, download=hashed) if questions and whole else None
 
     def each_dataset(name: str, same: Sequence[RunFolder]) -> list[Section | None]:
+        same = finished(same)
         return [
             decision(same, timed=not hashed),
             ranking(name, groups[name]),
             sweeps(groups[name]),
             categories(name, same, {run: {f.category for f in found if f.category} for run, found in findings.items()}),
-            causes(name, groups[name], diagnoses),
-            cost(name, same),
+            causes(name, groups[name], {run: diagnoses[run] for run in same if run in whole}),
+            cost(name, same) if same else None,
         ]
 
     kinds = zip(*(each_dataset(name, same) for name, same in datasets.items()), strict=True)
@@ -154,7 +156,7 @@ def _role(run: RunFolder) -> Control | None:
 
 
 def _plot_data(runs: Sequence[RunFolder]) -> dict[str, list[dict[str, Any]]]:
-    datasets = by_dataset(runs)
+    datasets = by_dataset(runs := finished(runs))
     categories = [
         {"row": f"{prefix}{name}: {run.label}", **_point(run, run.metrics.by_category[name])}
         for dataset, same in datasets.items()

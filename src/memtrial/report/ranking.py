@@ -15,7 +15,7 @@ from memtrial.protocols import average_of
 from memtrial.report.figures import Mark, Row, forest
 from memtrial.report.html import Chart, Section
 from memtrial.report.pairs import Pairs, key_of
-from memtrial.report.sections import pooled_rows
+from memtrial.report.sections import finished, pooled_rows
 from memtrial.results.comparability import YARDSTICK, ProtocolGroup, by_protocol, differences, unknowns
 from memtrial.results.config import NOT_STATED
 from memtrial.results.run_folder import RunFolder
@@ -32,10 +32,10 @@ def protocol_groups(ranked: Sequence[RunFolder]) -> list[ProtocolGroup]:
     """Group runs by protocol. First come those that compare with the claims, then the other known ones by size."""
     claims = _others_claims(ranked)
 
-    def order(group: ProtocolGroup) -> tuple[bool, bool, bool, int]:
+    def order(group: ProtocolGroup) -> tuple[bool, bool, bool, bool, int]:
         best = group.runs[0]
         unlike = not claims or bool(claims.differences(best))
-        return best.metrics.score is None, not group.rankable, unlike, -len(group.runs)
+        return best.metrics.stopped_early, best.metrics.score is None, not group.rankable, unlike, -len(group.runs)
 
     return [
         group if group.rankable else replace(group, runs=sorted(group.runs, key=lambda run: run.label))
@@ -101,9 +101,10 @@ def heading_of(dataset: str, group: ProtocolGroup, groups: Sequence[ProtocolGrou
 
 def conclusion(dataset: str, groups: Sequence[ProtocolGroup], pairs: Pairs) -> str:
     """Say what the runs on a dataset show. It speaks of the first protocol, and ranks nothing across protocols."""
-    runs = [run for group in groups for run in group.runs if run.metrics.score is not None]
-    if not runs:
-        return f"No run on {dataset} has a score."
+    every = [run for group in groups for run in group.runs]
+    if not (runs := [run for run in finished(every) if run.metrics.score is not None]):
+        stopped = "" if every == finished(every) else ": a race that stopped early has only its decision"
+        return f"No run on {dataset} has a score{stopped}."
     first = [run for run in groups[0].runs if run in runs]
     if len(runs) > 1 and not (groups[0].rankable and first):
         said = [f"The {len(runs)} scored runs on {dataset} are not known to share a protocol, so they are not ranked."]
@@ -197,7 +198,7 @@ def _against_claims(best: RunFolder, runs: Sequence[RunFolder]) -> Iterator[str]
 
 def cautions(dataset: str, runs: Sequence[RunFolder]) -> Iterator[str]:
     """Yield a warning if the scores on a dataset are not like for like, or may not be."""
-    scored = [run for run in runs if run.metrics.score is not None]
+    scored = [run for run in finished(runs) if run.metrics.score is not None]
     if len(scored) < 2:
         return
     if unlike := [part for part in differences(scored) if part in YARDSTICK]:

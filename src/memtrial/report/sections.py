@@ -194,9 +194,17 @@ def cost(dataset: str, runs: Sequence[RunFolder]) -> Section:
     return Section("cost", "Cost", lead if charts else unknown, charts)
 
 
+def finished(runs: Iterable[RunFolder]) -> list[RunFolder]:
+    """Leave out the races that stopped early, since a stop exaggerates the score."""
+    return [run for run in runs if not run.metrics.stopped_early]
+
+
 def pooled_rows(runs: Sequence[RunFolder]) -> Iterator[tuple[list[RunFolder], Row, int]]:
     """Yield each config's trials, with their score and its n. Trials that lack per-question files stay apart."""
-    for trials in group_trials(runs):
+    for run in runs:
+        if (race := run.metrics.race) and run.metrics.stopped_early:  # it has a decision, and no score to draw
+            yield [run], Row(captions.label_of(run), None, None, f"race: {race.decision or 'undecided'}"), race.asked
+    for trials in group_trials(finished(runs)):
         if trials[1:] and all(run.has_questions and run.metrics.scored for run in trials):
             with suppress(NothingSharedError):
                 pool = pooled(trials_label(trials), [arm_of(run) for run in trials])

@@ -17,7 +17,7 @@ function pairChooser({ runs, pairs, questions }) {
     }
     const isChosen = (at) => runs[at] === a.value || runs[at] === b.value;
     const [, , summary] = pairs.find(([first, second]) => isChosen(first) && isChosen(second)) ?? [];
-    const lack = a.value === b.value ? "Choose two different runs." : "These two runs share no scored question.";
+    const lack = a.value === b.value ? "Choose two different runs." : "These two runs share no scored question, or one is a race that stopped.";
     const address = `#questions?${new URLSearchParams({ run: a.value, other: b.value })}`;
     const link = summary && questions ? [" ", linkTo(address, "See the questions on which they disagree.")] : [];
     byId("pair-result").replaceChildren(...breakable(summary ?? lack), ...link);

@@ -1,6 +1,7 @@
 // Builds the elements of a question. Text from a run reaches the page only as text nodes, never as markup.
 
 const MOST_MARKS = 200;
+const HEADING = /^=== Session .* ===$/;
 const LONGEST_SHOWN = { characters: 900, lines: 10 };
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -44,7 +45,7 @@ function textView(text, terms, holder = element("p", "text")) {
 function passageView({ position, text, marks }) {
   const characters = [...text]; // the spans count characters, where a string counts UTF-16 units
   const slice = (start, end) => characters.slice(start, end).join("");
-  const item = Object.assign(element("li", marks.length ? "evidence" : ""), { value: position });
+  const item = Object.assign(element("li", marks.length ? "evidence" : HEADING.test(text) && "heading"), { value: position });
   let done = 0;
   for (const [start, end] of marks) {
     if (end <= done) continue; // it lies inside the mark before
