@@ -21,6 +21,7 @@ Route = Annotated[str, Field(pattern=r"^/[^?#\s]*$")]
 
 
 class AddSearch(Additive, ServiceClient):
+    id = "memtrial.adapters.add_search.AddSearch"
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
 
     batch_size: Count

@@ -12,6 +12,7 @@ from memtrial.records import History
 
 
 class CrewAI(Additive, Framework):
+    id = "memtrial.adapters.crewai.CrewAI"
     environment: ClassVar[str | None] = "crewai"
     variables: ClassVar[dict[str, str]] = {
         "CREWAI_DISABLE_TELEMETRY": "true",

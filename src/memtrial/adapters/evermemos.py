@@ -25,6 +25,7 @@ _STRATEGIES = "[strategies.extract_user_profile]\nenabled = false\n"  # its eval
 
 
 class EverMemOS(Additive, Product):
+    id = "memtrial.adapters.evermemos.EverMemOS"
     environment: ClassVar[str | None] = "evermemos"
     python: ClassVar[str] = "3.12"
     gigabytes: ClassVar[float | None] = 1.5

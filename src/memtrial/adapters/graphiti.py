@@ -17,6 +17,7 @@ from memtrial.records import History
 
 
 class Graphiti(Additive, Product):
+    id = "memtrial.adapters.graphiti.Graphiti"
     environment: ClassVar[str | None] = "graphiti"
     python: ClassVar[str] = "3.12"
     variables: ClassVar[dict[str, str]] = {"GRAPHITI_TELEMETRY_ENABLED": "false"}

@@ -21,6 +21,7 @@ _TOKENS_A_MEMORY = 1000  # it limits a search by tokens, and this many leave top
 
 
 class Hindsight(Additive, PostgresProduct):
+    id = "memtrial.adapters.hindsight.Hindsight"
     environment: ClassVar[str | None] = "hindsight"
     gigabytes: ClassVar[float | None] = 2
     variables: ClassVar[dict[str, str]] = {"LITELLM_LOCAL_MODEL_COST_MAP": "true"}  # else fetched on import

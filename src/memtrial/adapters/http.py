@@ -18,6 +18,7 @@ def _are_items(value: object) -> TypeGuard[list[Item]]:
 
 
 class Http(ServiceClient):
+    id = "memtrial.adapters.http.Http"
     keys: ClassVar[tuple[str, ...]] = (_KEY,)
 
     _namespace: str | None = None

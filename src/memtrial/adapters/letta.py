@@ -20,6 +20,7 @@ _SERVER = Path(__file__).with_name("letta_server.py")
 
 
 class Letta(Additive, PostgresProduct):
+    id = "memtrial.adapters.letta.Letta"
     environment: ClassVar[str | None] = "letta"
     variables: ClassVar[dict[str, str]] = {"LETTA_DISABLE_TRACING": "true"}
     keys: ClassVar[tuple[str, ...]] = ("LETTA_API_KEY",)

@@ -20,6 +20,7 @@ _SERVER = Path(__file__).with_name("memos_server.py")
 
 
 class MemOS(Additive, Product):
+    id = "memtrial.adapters.memos.MemOS"
     environment: ClassVar[str | None] = "memos"
     gigabytes: ClassVar[float | None] = 2
 

@@ -17,6 +17,7 @@ _USER = {"user_id": "memtrial"}
 
 
 class MemU(Additive, Product):
+    id = "memtrial.adapters.memu.MemU"
     environment: ClassVar[str | None] = "memu"
     python: ClassVar[str] = "3.13"
     mislabelled_glibc: ClassVar[tuple[int, int] | None] = (34, 39)

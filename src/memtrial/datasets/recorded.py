@@ -23,6 +23,8 @@ CHOICE = ("limit", "sample", "sample_seed", "ids")
 class RecordedQuestions(Dataset):
     """The questions of the run at `path`, with its golds unless a dataset is `named` or a `key` corrects them."""
 
+    id = "memtrial.datasets.recorded.RecordedQuestions"
+
     named: Dataset | None = Field(None, exclude=True)
     key: InstanceOf[AnswerKey] | None = Field(None, exclude=True)
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from memtrial.datasets.base import Dataset
 from memtrial.datasets.recorded import CHOICE, RecordedQuestions
 from memtrial.errors import UsageError
+from memtrial.parts import id_of
 from memtrial.protocols import BENCHMARKS, benchmark_of
 from memtrial.records import Episode, Question, Recalled
 from memtrial.results.config import NOT_STATED
@@ -20,6 +21,8 @@ _HOW_THEY_WERE_MADE = ("system", "model", "prompt", "provider", "context", "tria
 
 
 class Recorded(System):
+    id = "memtrial.systems.recorded.Recorded"
+
     path: str = Field(min_length=1, exclude=True)
     answer_key: Literal["original", "corrected"] = Field("original", exclude=True)  # the dataset records it
 
@@ -46,7 +49,7 @@ class Recorded(System):
                 raise UsageError(f"{self.path} is a run of {name}, not {dataset.name}. Say dataset={name}, or nothing.")
             if self._adds_something(dataset, bool(options)):
                 name, named = dataset.name, dataset.model_copy(update={"limit": None, "sample": None, "ids": None})
-                target = f"{type(named).__module__}.{type(named).__qualname__}"
+                target = id_of(named)
         key = benchmark_of(name, target).answer_key if self.answer_key == "corrected" else None
         if self.answer_key == "corrected" and not key:
             offered = ", ".join(benchmark.name for benchmark in BENCHMARKS if benchmark.answer_key)
