@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -116,7 +117,8 @@ def test_a_fact_reaches_its_question_and_no_other_episode_and_no_question_reache
     assert {call.body["model"] for call in provider.calls if not call.embedding} == {"openai/gpt-oss-20b"}
     assert {(a["answer"], a["model"]) for a in read_lines("a/answers.jsonl")} == {("An answer", "openai/gpt-oss-20b")}
     costs = read_json("a/usage.json")["system"]
-    assert costs["ingest"]["calls"] + costs["query"]["calls"] == len(provider.calls) + costs["spent"]["cache_hits"]
+    counted = (costs["ingest"]["calls"] or 0) + costs["query"]["calls"]
+    assert counted == len(provider.calls) + costs["spent"]["cache_hits"]
     assert any("Mochi" in m["text"] and m["sources"] == ["D1:1"] for m in read_lines("a/contexts.jsonl")[0]["memories"])
     assert yaml.safe_load(Path("a/config.yaml").read_text())["system"]["versions"]
     memtrial("tables", "a", "--out", "t").ok()
@@ -251,3 +253,15 @@ def test_agno_holds_both_users_of_the_probes_and_shows_its_model_only_one(memtri
     shown = prompt_of(provider, others["question"]).text
     assert (forgotten["grading"]["secret"] in shown, others["grading"]["secret"] in shown) == (True, False)
     assert any(others["grading"]["secret"] in call.text for call in provider.calls if not call.embedding)
+
+
+@pytest.mark.parametrize("system", ["agno", "openai_agents"])
+def test_questions_at_once_send_the_same_requests_and_give_the_same_hashes(memtrial, provider, settings, system):
+    data = locomo_file(conversation(*((f"Which is number {n}?", "x") for n in range(32))))
+    provider.script = lambda call: time.sleep(0.1) or remember(call)
+    found = []
+    for at, options in enumerate((["system.concurrency=1"], [])):
+        os.environ["MEMTRIAL_CACHE"], provider.calls, provider.most_in_flight = f"cache{at}", [], 0
+        memtrial("run", *SYSTEMS[system], *settings, *data, *options, "out=a").ok()
+        found.append((Path("a/SHA256SUMS").read_text(), sorted(c.text for c in provider.calls if "Which" in c.text)))
+    assert (found[0], provider.most_in_flight > 1) == (found[1], True)

@@ -13,6 +13,7 @@ class Agno(Additive, Framework):
     environment: ClassVar[str | None] = "agno"
     variables: ClassVar[dict[str, str]] = {"AGNO_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 0.5
+    questions_at_once: ClassVar[int] = 8  # each has an agent of its own, which only reads the store
 
     _manager: Any = None
     _user_id: str = "user"

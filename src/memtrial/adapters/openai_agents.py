@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, ClassVar
 
 from memtrial.adapters.base import INSTRUCTIONS, Additive, Framework, last_tokens
@@ -14,24 +15,23 @@ class OpenAIAgents(Additive, Framework):
     environment: ClassVar[str | None] = "openai_agents"
     variables: ClassVar[dict[str, str]] = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
     gigabytes: ClassVar[float | None] = 0.5
+    questions_at_once: ClassVar[int] = 8  # each has a copy of the session
 
     window: Count
 
     _session: Any = None
-    _ingested: int = 0
     _chunks: Sequence[Item] = ()
 
     def reset(self) -> None:
         from agents import SQLiteSession
 
         self.close()
-        self._session, self._ingested = SQLiteSession("episode", self.new_folder() / "session.db"), 0
+        self._session = SQLiteSession("episode", self.new_folder() / "session.db")
         self._chunks = ()
 
     def ingest(self, history: History) -> None:
         messages = [{"role": "user", "content": chunk} for chunk in self.chunks(history)]
         asyncio.run(self._session.add_items(messages))
-        self._ingested += len(messages)
         self._chunks = [*self._chunks, *(sourced(*chunk) for chunk in self.sourced_chunks(history))]
 
     def stored(self) -> int:
@@ -48,7 +48,7 @@ class OpenAIAgents(Additive, Framework):
             self._session.close()
 
     async def _answer(self, question: str) -> str:
-        from agents import Agent, ModelSettings, OpenAIChatCompletionsModel, RunConfig, Runner
+        from agents import Agent, ModelSettings, OpenAIChatCompletionsModel, RunConfig, Runner, SQLiteSession
         from openai import AsyncOpenAI
 
         async with AsyncOpenAI(base_url=self.base_url) as client:
@@ -59,11 +59,9 @@ class OpenAIAgents(Additive, Framework):
                 model_settings=ModelSettings(temperature=self.temperature, max_tokens=self.max_tokens),
             )
             settings = RunConfig(call_model_input_filter=self._windowed, tracing_disabled=True)
-            try:
-                result = await Runner.run(agent, question, session=self._session, run_config=settings)
-            finally:
-                for _ in (await self._session.get_items())[self._ingested :]:
-                    await self._session.pop_item()
+            with closing(SQLiteSession("question")) as session:
+                await session.add_items(await self._session.get_items())
+                result = await Runner.run(agent, question, session=session, run_config=settings)
         return str(result.final_output or "")
 
     def _windowed(self, call: Any) -> Any:
