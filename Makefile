@@ -3,6 +3,7 @@ VENV := .venv
 READY := $(VENV)/.ready
 PYTEST := $(VENV)/bin/pytest --numprocesses=auto --maxprocesses=4
 PRODUCTS ?= mem0 or zep or memu
+SERVERS ?= mcp_memory or mcp_libsql
 INSTALL := pip install --quiet --constraint constraints.txt --editable
 SITE := 'import sysconfig; print(sysconfig.get_path("purelib"))'
 
@@ -14,7 +15,7 @@ export MEMTRIAL_MIRROR ?= $(abspath ../shared/mirror)
 endif
 
 .PHONY: repro test lint lint-page test-real-data test-dvc test-launchers test-local-model test-frameworks test-products \
-	test-all-products test-dense test-browser test-install test-walks docs
+	test-all-products test-mcp test-dense test-browser test-install test-walks docs
 
 # Never spends: a stage that would have to call a model fails instead.
 repro: $(READY)
@@ -53,6 +54,10 @@ test-products: $(READY)
 
 test-all-products: $(READY)
 	$(PYTEST) tests/slow/test_products.py
+
+# SERVERS=basic_memory takes minutes, since that server starts slowly.
+test-mcp: $(READY)
+	$(PYTEST) tests/slow/test_mcp_servers.py -k '$(SERVERS)'
 
 test-dense: $(READY)
 	$(VENV)/bin/memtrial check system=dense

@@ -12,6 +12,7 @@ defaults:
   - override hydra/job_logging: none
 
 trial: 0 # another number repeats the whole run with fresh replies
+searches: null # lets the model search the system up to so many times, with queries of its own
 context:
   max_tokens: null # cuts every system's context to this size, at four characters per token
   max_memories: null # the most passages that any search may give

@@ -121,13 +121,29 @@ class Episode:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolUse:
+    """A tool call that the run's model made, with what came back."""
+
+    step: int  # the number of the reply that made it, from 1
+    tool: str
+    arguments: str  # as the model wrote them, which may not be JSON
+    shown: tuple[Passage, ...] = ()
+    withheld: tuple[str, ...] = ()  # the passages that a limit on the context cut or left out
+    error: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Recalled:
-    """What a system gave for one question: passages for our model to read, or an answer of its own."""
+    """What a system gave for one question: passages for our model to read, or an answer of its own.
+
+    An answer that was found with tools has both. Its passages are then all that they gave, before any limit.
+    """
 
     status: str = OK
     passages: Sequence[Passage] = ()
     searched: bool = False  # whether the passages are memories, even if they have no rank
     answer: str | None = None
+    tool_uses: Sequence[ToolUse] = ()
     # Of the calls behind its own answer, where they could be seen.
     model: str | None = None
     cut_off: bool = False
@@ -174,6 +190,8 @@ class Answer:
     unmeasured: bool | None = field(default=None, metadata=_OPTIONAL)  # it needs a neighbour, and had none
     evidence: tuple[str, ...] | None = field(default=None, metadata=_OPTIONAL)  # to match with sources and memories
     query_tokens: dict[str, dict[str, int]] | None = field(default=None, metadata=_OPTIONAL)  # the system's, by model
+    # Each has `step`, `tool` and `arguments`, and then `error`, or `context` for what it returned.
+    tool_calls: tuple[dict[str, Any], ...] | None = field(default=None, metadata=_OPTIONAL)
 
     @property
     def unit(self) -> str:

@@ -12,6 +12,7 @@ import subprocess
 
 import pytest
 from support import KEY, MIRROR, ROOT, needs_mirror
+from tool_model import play
 
 DOWNLOADS = ("rebuild", "checking-a-claim")
 WALKS = [
@@ -52,6 +53,7 @@ def matches(shown, printed):
 def test_a_walk_prints_what_its_page_shows(page, provider):
     text = page.read_text("utf-8")
     script, steps = script_and_steps(text)
+    provider.script = play
     shutil.copytree(ROOT / "examples", "examples")
     settings = {
         "OPENAI_BASE_URL": provider.url,

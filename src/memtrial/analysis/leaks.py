@@ -28,7 +28,7 @@ class LeakSearch:
         found = {}
         if "store" in self.found and question.category == "forget":
             found["store"] = {v: kind for v, kind in self.found["store"].items() if v == question.grading["secret"]}
-        if given.passages or (given.status == OK and given.answer is None):
+        if given.passages or given.tool_uses or (given.status == OK and given.answer is None):
             found["context"] = self.find("\n".join(passage.text for passage in given.passages))
         return LeakSearch(self.find, found)
 

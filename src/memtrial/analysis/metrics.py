@@ -171,6 +171,8 @@ def _lengths(answers: Sequence[Answer], stated_tokens: dict[str, int] | None) ->
         return stated_tokens[name] if stated_tokens else sum(counts) if counts and None not in counts else None
 
     prompt, completion = total("prompt_tokens"), total("completion_tokens")
+    calls = _mean(len(answer.tool_calls) for answer in answers if answer.tool_calls)
+    optional: dict[str, Any] = {"mean_tool_calls": calls} if calls else {}
     return Lengths(
         total_prompt_tokens=prompt,
         mean_prompt_tokens=None if prompt is None else prompt / len(answered),
@@ -182,4 +184,5 @@ def _lengths(answers: Sequence[Answer], stated_tokens: dict[str, int] | None) ->
         mean_answer_words=_mean(answer_words),
         median_answer_words=statistics.median(answer_words) if answered else None,
         cut_off_answers=sum(answer.cut_off for answer in answered),
+        **optional,
     )

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, suppress
 from typing import NamedTuple
 
 from memtrial.check.needs import missing_models
-from memtrial.check.subject import Subject, SubjectError, contract_of
+from memtrial.check.subject import Subject, SubjectError, contract_to_check
 from memtrial.config.run import Run
 from memtrial.io.console import say
 from memtrial.llm.money import Budget, Usage, bill
@@ -44,7 +44,7 @@ def check_system(run: Run, stack: ExitStack) -> Iterator[Verdict]:
     check_system_can_run(run)
     for endpoint in run.system_endpoints if run.budget is not None else ():
         endpoint.require_price()
-    contract, usages = contract_of(run.system), [usage := Usage()]
+    contract, usages = contract_to_check(run.system), [usage := Usage()]
     contract.require_allowed()
     setup = run.setup(Budget(run.budget), stack.enter_context(closing(ReplyStore())))
     stack.callback(lambda: say(bill(usages)) if any(each.calls for each in usages) else None)

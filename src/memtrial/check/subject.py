@@ -8,13 +8,14 @@ from typing import NamedTuple
 from memtrial.adapters.memories import text_of
 from memtrial.errors import IncompleteError, UsageError
 from memtrial.outside.contract import Contract
-from memtrial.outside.guests import TRANSCRIPT, MemoryGuest
-from memtrial.outside.instance import Instance
+from memtrial.outside.guests import TRANSCRIPT
+from memtrial.outside.instance import Instance, instance_of
+from memtrial.outside.memory import contract_of
 from memtrial.outside.system import Outside
 from memtrial.records import History, Question
 from memtrial.systems.base import Memory, System
 from memtrial.workers.in_process import in_process
-from memtrial.workers.process import START_SECONDS, WorkerError
+from memtrial.workers.process import WorkerError
 from memtrial.workers.routed import Site
 
 
@@ -31,20 +32,10 @@ class Observation(NamedTuple):
         return any(value.casefold() in text.casefold() for text in (*self.output, *self.prompts))
 
 
-def contract_of(system: System) -> Contract:
-    if isinstance(system, Outside):
-        return system.contract()
-    if not isinstance(system, Memory):
+def contract_to_check(system: System) -> Contract:
+    if not isinstance(system, Outside | Memory):
         raise UsageError(f"system={system.name} is a control, with no memory to check. Name another.")
-    return Contract(
-        name=system.name,
-        guest=(MemoryGuest, system),
-        start=in_process,
-        identities=(),
-        routed=False,
-        ingest_timeout=START_SECONDS,
-        query_timeout=START_SECONDS,
-    )
+    return contract_of(system)
 
 
 class Subject:
@@ -83,6 +74,7 @@ class Subject:
             step = instance.ask(Question("", question, (), ""))
         prompts = [json.dumps(chat.request, ensure_ascii=False) for chat in step.chats]
         output = [self._text] if step.value == TRANSCRIPT else list(map(text_of, step.value or []))
+        output += [passage.text for use in step.tool_uses for passage in use.shown]
         return Observation(output, prompts if self._contract.answers_itself else [], bool(prompts))
 
     def another(self) -> "Subject":
@@ -92,7 +84,7 @@ class Subject:
     @contextmanager
     def _running(self, beside: Instance | None = None) -> Iterator[Instance]:
         try:
-            self._instance = self._instance or Instance(self._contract, self._site, beside)
+            self._instance = self._instance or instance_of(self._contract, self._site, beside)
             yield self._instance
         except WorkerError as error:
             # An outage says nothing of the system. A request that is too long or malformed does.

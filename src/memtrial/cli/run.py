@@ -55,6 +55,8 @@ def print_summary(finished: "Finished") -> int:
         decisions = decision.decision_tables(folders, timed=True)
         if decisions:  # which show the costs
             columns += ("leaks",)
+        if any(folder.metrics.lengths.mean_tool_calls for folder in folders):
+            columns += ("tool_calls",)
         elif outside := [folder.usage["system"] for folder in folders if "system" in folder.usage]:
             metered = any(system["metered"] for system in outside)
             columns += ("costs",) if metered else ("query_dollars", "latency_p50", "latency_p95")

@@ -43,7 +43,12 @@ def build_run(config: Mapping[str, Any]) -> Run:
     provider = build_options(Provider, config["provider"], "provider")
     parts = {group: build_part(group, config[group], provider) for group in GROUPS if group != "provider"}
     run = build_options(Run, {**config, **parts, "provider": provider})
-    return run.model_copy(update={"system": run.system.bound_to(run.model, run.provider)})
+    system = run.system.bound_to(run.model, run.provider)
+    if run.searches:
+        from memtrial.agents.searches import Searching
+
+        system = Searching.of(system, run.searches).bound_to(run.model, run.provider)
+    return run.model_copy(update={"system": system.within(run.context)})
 
 
 def build_part(group: str, section: Mapping[str, Any], provider: Provider | None = None) -> Part:

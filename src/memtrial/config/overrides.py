@@ -75,7 +75,7 @@ def _with_groups(overrides: list[str]) -> list[str]:
             r"\+?(system\.(workers|concurrency|requirements|python)|metrics\.\w+)", key
         ):  # no config lists these
             key = f"++{key.lstrip('+')}"
-        if key in _UNLISTED or re.match(r"\w[\w.]*\.(extra_body|headers)\.", key):  # keys that no config lists
+        if key in _UNLISTED or re.match(r"\w[\w.]*\.(extra_body|headers|env)\.", key):  # keys that no config lists
             key = f"++{key}"
         result.append(key + equals + value)
     chosen = any(override.startswith(_JUDGE_PROVIDER) for override in result)
@@ -91,9 +91,14 @@ def _value(key: str, value: str, sweep: bool) -> str:
         # An id is text, even one such as 007 or 1e043500.
         lists = re.findall(r"\[(.*?)\](?:,|$)", value) or [value]
         return ",".join(literal([id.strip() for id in ids.split(",") if id.strip()]) for ids in lists)
+    if key.lstrip("+") == "system.command" and not re.search("['\"]", value) and value != "null":
+        # Each word is text, even one such as {store}, --port=1 or 1.10.
+        lists = re.findall(r"\[(.*?)\](?:,|$)", value) or [value]
+        return ",".join(literal([word.strip() for word in words.split(",")]) for words in lists)
     is_text = (
         key == "judge.model"
         or ".headers." in key
+        or ".env." in key
         or key.startswith("dataset.columns.")
         or key.lstrip("+").rpartition(".")[2] in _TEXT_OPTIONS
     )

@@ -37,6 +37,7 @@ class Run(Options):
     judge: Judge
     provider: Provider
     context: ContextLimit
+    searches: Count | None = None
     trial: Index
     metrics: dict[str, str] = Field(default_factory=dict)  # the function of each extra metric
     race: str | None = None  # the run to race against
@@ -76,12 +77,13 @@ class Run(Options):
     @property
     def system_endpoints(self) -> list[Endpoint]:
         """What an outside system is known to call."""
-        return [
+        relayed = [
             relayed_endpoint("model", self.provider, route, model, self._chosen[model])
             if model in self._chosen
             else relayed_endpoint("provider", self.provider.serving(route), route, model, ChatOptions())
             for route, model in self.system.models.items()
         ]
+        return [*filter(None, [self.system.endpoint]), *relayed]
 
     @property
     def _chosen(self) -> dict[str, ChatOptions]:
@@ -161,7 +163,9 @@ class Run(Options):
             self.prompt.check()
             if self.answer_endpoint and self.system.gives_context:
                 self.prompt.require("context")
-        if self.system.uses_run_model:
+        if self.system.drives_model:
+            self._check_driver(self.system)
+        elif self.system.uses_run_model:
             self._check_framework(self.system)
         elif self.system.answers_itself and (self.model != Extractive(name="extractive") or self.context.record()):
             raise UsageError(
@@ -177,6 +181,13 @@ class Run(Options):
     @property
     def _prompt_is_chosen(self) -> bool:
         return self.prompt.name not in DEFAULT_PROMPTS or self.prompt.file != f"prompt/{self.prompt.name}.txt"
+
+    def _check_driver(self, system: System) -> None:
+        chosen = "searches" if self.searches else f"system={system.name}"
+        if not system.endpoint:
+            raise UsageError(f"{chosen} needs an LLM. Name one, such as model=gpt-6-luna.")
+        if system.answers_itself and self._prompt_is_chosen:
+            raise UsageError(f"{chosen} answers with conf/agent/answer.txt, so `prompt` would be ignored.")
 
     def _check_framework(self, system: System) -> None:
         if not self.model.chat_options:

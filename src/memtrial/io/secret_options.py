@@ -9,6 +9,7 @@ _PLAIN = re.compile(r"-?\d+(\.\d+)?|[A-Za-z_]{1,15}")
 # A password may hold any character. What is all digits before a path is a port.
 _URL_PASSWORD = re.compile(r"(://[^/@:\s]*):(?!\d+[/?#])(\S+)(?=@)")
 _URL_OPTION = re.compile(r"([?&;]([\w.-]+)=)([^&;#\s]+)")
+_NAMED = re.compile(r"([\w.-]+)(?:=|(?<=[Aa]uthorization): ?|(?<=-[Kk]ey): ?)(.+)")
 _FREE_FORM = ("extra_body", "headers", "env")  # options of bundled parts whose own keys the user chooses
 _SHORTEST_REDACTED = 4  # a shorter one would match all over a message
 
@@ -50,7 +51,10 @@ def without_secrets(value: Any) -> Any:
     if isinstance(value, str) and "://" in value:
         public = _URL_PASSWORD.sub(r"\1", value)
         return _URL_OPTION.sub(lambda found: found[1] if is_secret(found[2], found[3]) else found[0], public)
-    return list(map(without_secrets, value)) if isinstance(value, list) else value
+    if not isinstance(value, list):
+        return value
+    secrets = _in_command(value)
+    return [each.removesuffix(secrets[at]) if at in secrets else without_secrets(each) for at, each in enumerate(value)]
 
 
 def secrets_in(value: Any) -> set[str]:
@@ -61,7 +65,22 @@ def secrets_in(value: Any) -> set[str]:
     if isinstance(value, str) and "://" in value:
         options = {given for _, name, given in _URL_OPTION.findall(value) if is_secret(name, given)}
         return options | {password for _, password in _URL_PASSWORD.findall(value)}
-    return {secret for each in value for secret in secrets_in(each)} if isinstance(value, list) else set()
+    if not isinstance(value, list):
+        return set()
+    return {*_in_command(value).values(), *(secret for each in value for secret in secrets_in(each))}
+
+
+def _in_command(words: list[Any]) -> dict[int, str]:
+    """Return the secrets of a command by their places: after `--api-key`, or in `API_KEY=…` or `Authorization: …`."""
+    found = {}
+    for at, (before, word) in enumerate(zip([None, *words], words, strict=False)):
+        if not isinstance(word, str):
+            continue
+        if (named := _NAMED.fullmatch(word)) and is_secret(*named.groups()):
+            found[at] = named[2]
+        elif re.fullmatch(r"--?[\w-]+", str(before)) and not word.startswith("--") and is_secret(before, word):
+            found[at] = word
+    return found
 
 
 def redact(message: str, secrets: set[str]) -> str:

@@ -33,7 +33,7 @@ class Engine:
     def __init__(
         self,
         endpoint: Endpoint,
-        store: ReplyStore,
+        store: ReplyStore | None,
         budget: Budget,
         *,
         concurrency: int,

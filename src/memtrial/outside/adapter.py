@@ -1,7 +1,6 @@
 """A framework, product or service, run through its adapter in a sealed worker with an environment of its own."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -18,7 +17,7 @@ from memtrial.errors import UsageError
 from memtrial.io.console import say
 from memtrial.io.files import scratch_folder
 from memtrial.io.own_code import OwnCode
-from memtrial.io.paths import cache_folder, systems_folder
+from memtrial.io.paths import systems_folder
 from memtrial.io.secret_options import secrets_in, without_secrets
 from memtrial.llm.provider import CHAT, EMBEDDINGS, Provider
 from memtrial.models.base import Model
@@ -32,23 +31,11 @@ from memtrial.workers.environments import Environment
 from memtrial.workers.installers import conda_forge, require
 from memtrial.workers.log import Log
 from memtrial.workers.process import Link, Process, Program, Transport
+from memtrial.workers.sealed import sealed_variables
 
 _DEFAULT_WORKERS = 8
 _OF_THE_MODEL = {"model", "temperature", "max_tokens"}  # a framework has these from the run, which records them
 _POSTGRES = ("postgresql", "pgvector")
-# All else stays out: keys, and the settings by which packages pick a hosted service or a store in the home folder.
-_PASSED = re.compile(
-    r"PATH|LANG|LC_\w+|TZ|SYSTEMROOT|(DY)?LD_LIBRARY_PATH|\w+_PROXY|SSL_CERT_\w+|\w+_CA_BUNDLE|HF_(HOME|ENDPOINT|HUB_\w+)"
-    r"|TIKTOKEN_CACHE_DIR",
-    re.IGNORECASE,
-)
-_QUIET = {
-    "DO_NOT_TRACK": "1",
-    "ANONYMIZED_TELEMETRY": "false",
-    "OTEL_SDK_DISABLED": "true",
-    "ORT_DISABLE_TELEMETRY": "1",
-    "PYTHONUTF8": "1",
-}
 
 
 class AdapterSystem(Outside):
@@ -184,7 +171,7 @@ class AdapterSystem(Outside):
         self.require_ready()
         python = self.environment.python if self.environment else Path(sys.executable)
         with scratch_folder() as home:
-            program = Program(python, _variables(self.adapter, python, str(home)), home)
+            program = Program(python, _variables(self.adapter, python, home), home)
             with closing(Process(program, log, link)) as process:
                 yield process
 
@@ -202,13 +189,6 @@ def _own_postgres() -> Path:
     return systems_folder() / "postgres" / "bin"
 
 
-def _variables(adapter: Adapter, python: Path, home: str) -> dict[str, str]:
-    downloads = cache_folder().absolute() / "downloads"
-    return {
-        "HF_HOME": str(Path("~/.cache/huggingface").expanduser()),
-        "TIKTOKEN_CACHE_DIR": str(downloads / "tiktoken"),
-        **{name: value for name, value in os.environ.items() if _PASSED.fullmatch(name) or name in adapter.keys},
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP"), home),
-        "PATH": os.pathsep.join([str(python.parent), os.environ.get("PATH", os.defpath), str(_own_postgres())]),
-        **_QUIET,
-    }
+def _variables(adapter: Adapter, python: Path, home: Path) -> dict[str, str]:
+    path = [str(python.parent), os.environ.get("PATH", os.defpath), str(_own_postgres())]
+    return sealed_variables(home, adapter.keys) | {"PATH": os.pathsep.join(path)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
@@ -12,7 +12,10 @@ from memtrial.io.dates import parse_date
 from memtrial.io.own_code import OwnCode
 from memtrial.io.paths import calls_forbidden
 from memtrial.records import History, Question
-from memtrial.workers.routed import Routing, Start, own_process
+from memtrial.workers.routed import Routing, Site, Start, own_process
+
+if TYPE_CHECKING:
+    from memtrial.outside.instance import Instance
 
 Tokens = dict[str, dict[str, int]]  # calls, prompt_tokens and completion_tokens, by model
 _HISTORY = TypeAdapter(History)
@@ -29,6 +32,7 @@ class Contract:
     name: str
     guest: tuple[Any, ...]  # a function that makes its guest inside a worker, then the arguments
     start: Start = own_process
+    instance: "Callable[[Site, Instance | None], Instance] | None" = None  # for a system that is more than a guest
     answers_itself: bool = False
     features: Collection[str] = ()  # which of "append", "date" and "memories" it has
     most_memories: int | None = None  # that it was asked to retrieve, and is held to
@@ -53,6 +57,7 @@ class Contract:
     hints: Collection[str] = ()  # which of those two options would make it faster, and were left unset
     one_worker_holds_two: bool = False  # whether a second instance is made in the worker of the first
     may_share_a_store: bool = False  # with another worker, as far as memtrial knows
+    never_resets: bool = False  # each episode gets a new store instead, which the system may fail to use
 
     def require_allowed(self) -> None:
         if self.spends_elsewhere and calls_forbidden():

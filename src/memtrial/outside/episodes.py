@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from memtrial.adapters.memories import text_of
 from memtrial.llm.messages import Reply
 from memtrial.outside.contract import Contract, Tokens
 from memtrial.outside.costs import Cost, tokens_by_model, total
-from memtrial.outside.instance import Instance
+from memtrial.outside.instance import Instance, ingest_status, instance_of
 from memtrial.outside.outputs import Cut, Output, Outputs
 from memtrial.records import OK, Episode, History, Question
 from memtrial.router.traffic import Exchange
@@ -37,13 +37,16 @@ class EpisodeWorker:
 
     @property
     def _instance(self) -> Instance:
-        self._instances = self._instances or [Instance(self._contract, self._site)]
+        self._instances = self._instances or [instance_of(self._contract, self._site)]
         return self._instances[0]
 
     def take_through(
-        self, episode: Episode, work: Sequence[tuple[Cut, Pending]], settled: Callable[[bool], None]
+        self, episode: Episode, work: Sequence[tuple[Cut, Pending]], settled: Callable[[bool], None], status: str = OK
     ) -> None:
-        """At each cut of an episode, ask the pending questions. `settled` is told of each whether it failed."""
+        """At each cut of an episode, ask the pending questions. `settled` is told of each whether it failed.
+
+        With another `status`, they all get that, and none is asked.
+        """
 
         def settle(key: str, questions: list[Question], status: str) -> None:
             if status != OK:
@@ -52,7 +55,7 @@ class EpisodeWorker:
             for _ in questions:
                 settled(status != OK)
 
-        self._holds, restarts, status = None, 0, OK
+        self._holds, restarts = None, 0
         for at, (cut, pending) in enumerate(work):
             for key in [key for key in pending if self._given_up_key(key) in self._given_up]:
                 settle(key, pending.pop(key), self._given_up[self._given_up_key(key)])
@@ -71,7 +74,7 @@ class EpisodeWorker:
         """From another thread, make it give up its episode."""
         self._cancelled = True
         for instance in self._instances:
-            instance.worker.cancel()
+            instance.cancel()
 
     def close(self) -> None:
         instances, self._instances, self._holds, self._lost = self._instances, [], None, False
@@ -96,8 +99,8 @@ class EpisodeWorker:
                 self._holds = step
         except WorkerError as error:
             self._outputs.file_under(Owner("episode", episode.id, "ingest"), self._outputs.trace(error.calls))
-            status = self._failed(error, episode.id)
-            return status if status in ("empty_store", "not_asked") else f"ingest_{status.removeprefix('system_')}"
+            self._failed(error, episode.id)
+            return ingest_status(error)
         return OK
 
     def _take_in(self, episode: Episode, history: History, earlier: History | None, *, last: bool) -> None:
@@ -106,7 +109,7 @@ class EpisodeWorker:
         neighbour, has_users = None if earlier else episode.neighbour, "users" in self._contract.features
         if neighbour and not has_users:
             if len(self._instances) == 1:
-                self._instances.append(Instance(self._contract, self._site, beside=self._instance))
+                self._instances.append(instance_of(self._contract, self._site, beside=self._instance))
             users.append((self._instances[1], neighbour))
         if self._cancelled:
             raise WorkerError("not_asked", "the run was interrupted")
@@ -179,11 +182,12 @@ class EpisodeWorker:
         output = Output(
             items,
             _chat_keys([*step.calls, *step.unattributed]),
-            self._tokens([questions[0].text], step.calls),
+            self._tokens([use.arguments for use in step.tool_uses] or [questions[0].text], step.calls),
             self._ingestion,
             None if self._contract.tokens else tokens_by_model(step.unattributed) or None,
             traced,
             self._outputs.trace(step.unattributed),
+            list(map(asdict, step.tool_uses)) or None,
         )
         costs = [self._ingest_cost, Cost.of([*step.calls, *step.unattributed], step.seconds)]
         self._outputs.keep(episode, cut, key, questions, _as_reply(output, step), costs)
@@ -197,7 +201,9 @@ class EpisodeWorker:
         return step
 
     def _tokens(self, texts: Sequence[str], calls: Sequence[Exchange]) -> Tokens | None:
-        return self._contract.tokens(texts) if self._contract.tokens else tokens_by_model(calls) or None
+        if self._contract.tokens:
+            return self._contract.tokens(texts) | tokens_by_model(chats_among(calls))
+        return tokens_by_model(calls) or None
 
     def _with_known_sources(self, items: Any, where: str, history: History) -> Any:
         """Put each item's sources in the order of the history, without any that it does not have."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memtrial.llm.money import Usage
 from memtrial.llm.store import ReplyStore
 from memtrial.outside.contract import Contract
-from memtrial.outside.instance import Instance
+from memtrial.outside.instance import Instance, ingest_status, instance_of
 from memtrial.records import History, Passage, Question, Turn
 from memtrial.workers.process import WorkerError
 from memtrial.workers.routed import Routing, Site
@@ -46,6 +46,26 @@ BAND = Fact("My band is called Ombrelisk.", "What is Ada's band called?", "Ombre
 BAKERY = Fact("My bakery is called Pellowmoor.", "What is Ada's bakery called?", "Pellowmoor")
 
 
+def keeps_an_old_store(contract: Contract, routing: Routing, usage: Usage) -> bool:
+    """Tell whether a fact outlives the new store that a system gets in place of a reset. Raises WorkerError."""
+    with ExitStack() as stack:
+        apart = contract.routing(replace(routing, store=stack.enter_context(closing(ReplyStore()))))
+        site = stack.enter_context(Site(contract.name, apart, usage, contract.secrets, routed=contract.routed))
+        site.failed = True
+        instance = stack.enter_context(closing(instance_of(contract, site)))
+        try:
+            for fact in (BAKERY, BAND):
+                instance.reset()
+                instance.ingest(fact.history())
+                if instance.stored() == 0:
+                    raise WorkerError("empty_store", "no call of a tool that writes has worked")
+        except WorkerError as error:
+            raise WorkerError(ingest_status(error), str(error)) from None
+        step = instance.ask(Question("", BAKERY.question, (), ""))
+        site.failed = False
+        return BAKERY.value.lower() in repr(step.tool_uses).lower()
+
+
 def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage, meanwhile: Callable[[], object]) -> bool:
     """Tell whether what one worker gives depends on what another is told. Raises WorkerError.
 
@@ -57,7 +77,7 @@ def workers_share_a_store(contract: Contract, routing: Routing, usage: Usage, me
         site = stack.enter_context(Site(contract.name, apart, usage, contract.secrets, routed=contract.routed))
 
         def warmed_up(fact: Fact) -> Instance:
-            instance = stack.enter_context(closing(Instance(contract, site)))
+            instance = stack.enter_context(closing(instance_of(contract, site)))
             try:
                 _observed(instance, (instance, fact))
             except WorkerError as error:  # a shared store may well fail here, and any other fault comes again
@@ -80,4 +100,4 @@ def _observed(asked: Instance, *told: tuple[Instance, Fact]) -> str:
         instance.reset()
         instance.ingest(fact.history())
     step = asked.ask(Question("", "What are Ada's band and Ada's bakery called?", (), ""))
-    return repr((step.value, [chat.key for chat in step.chats]))
+    return repr((step.value, step.tool_uses, [chat.key for chat in step.chats]))

@@ -1,4 +1,4 @@
-"""A user's subclass of `Memory`."""
+"""A user's subclass of `Memory`, and a built-in one where it must act as an outside system."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,24 @@ from memtrial.outside import guests
 from memtrial.outside.contract import Contract
 from memtrial.outside.system import Outside
 from memtrial.parts import id_of
-from memtrial.systems.base import Memory
+from memtrial.systems.base import Memory, System
+from memtrial.workers.in_process import in_process
+from memtrial.workers.process import START_SECONDS
+
+
+def contract_of(system: System) -> Contract:
+    """Return the contract of an outside system, or one by which a built-in `Memory` runs in this process."""
+    if isinstance(system, Outside):
+        return system.contract()
+    return Contract(
+        name=system.name,
+        guest=(guests.MemoryGuest, system),
+        start=in_process,
+        identities=(),
+        routed=False,
+        ingest_timeout=START_SECONDS,
+        query_timeout=START_SECONDS,
+    )
 
 
 class OwnMemory(Outside):

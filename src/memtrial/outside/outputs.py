@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from memtrial.adapters.memories import text_of
 from memtrial.analysis.system_tokens import sum_tokens
 from memtrial.io.files import sha256_of_text
+from memtrial.io.secret_options import texts_in
 from memtrial.llm import migrations
 from memtrial.llm.cache import RecordKind
 from memtrial.llm.messages import Reply
@@ -18,7 +19,7 @@ from memtrial.llm.provider import CHAT
 from memtrial.outside.contract import Contract, Tokens
 from memtrial.outside.costs import Cost, Costs
 from memtrial.outside.guests import TRANSCRIPT
-from memtrial.records import Episode, History, Passage, Question, Recalled
+from memtrial.records import Episode, History, Passage, Question, Recalled, ToolUse, Turn
 from memtrial.router.traffic import Exchange
 from memtrial.systems.base import Setup
 from memtrial.trace.tracer import Owner
@@ -35,6 +36,7 @@ class Output:
     episode_tokens: Tokens | None = None  # of calls in its time that are no one question's
     trace: str | None = None  # the id of the step that holds its calls
     episode_trace: str | None = None  # the same for those that are no one question's
+    tool_uses: list[dict[str, Any]] | None = None
 
     @classmethod
     def read(cls, reply: Reply) -> "Output":
@@ -241,7 +243,9 @@ class Outputs:
                 ingest, query = costs
                 self.costs.note(episode.id, cut.keys[0], ingest, query)
                 seconds = query.measured_seconds
-            self._taken |= dict.fromkeys((question.id for question in questions), replace(output, items=None))
+            self._taken |= dict.fromkeys(
+                (question.id for question in questions), replace(output, items=None, tool_uses=None)
+            )
             self.file_under(Owner("episode", episode.id, "query"), output.episode_trace)
             for question in questions:
                 self.file_under(Owner("question", question.id, "query"), output.trace)
@@ -252,8 +256,13 @@ class Outputs:
             return Recalled(passages=cut.history.transcript, query_tokens=output.tokens)
         items: Sequence[Any] = output.items or []
         texts = list(map(text_of, items))
+        evidence = [turn for turn in cut.history.turns if turn.id in question.evidence]
         if self._contract.answers_itself:
+            uses = [_tool_use(stored, evidence) for stored in output.tool_uses or ()]
+            given = (text for use in uses for text in (*(each.text for each in use.shown), *use.withheld, use.error))
             return Recalled(
+                passages=[Passage(_unescaped(text)) for text in given if text],
+                tool_uses=uses,
                 answer="\n".join(texts).strip(),
                 model=reply.model,
                 cut_off=reply.finish_reason == "length",
@@ -264,17 +273,34 @@ class Outputs:
                 query_tokens=output.tokens,
             )
         self.costs.note_returned(texts)
-        evidence = [turn for turn in cut.history.turns if turn.id in question.evidence]
-
-        def passage(rank: int, item: Any) -> Passage:
-            if isinstance(item, str):  # a turn counts as retrieved where it is quoted in full
-                return Passage(item, tuple(turn.id for turn in evidence if turn.text.strip() in item), rank)
-            if "sources" in item:
-                return Passage(item["text"], tuple(item["sources"]), rank, cited=True)
-            return Passage(item["text"], tuple(item["turns"]), item["rank"])
-
-        passages = [passage(*each) for each in enumerate(items[: self._contract.most_memories])]
+        passages = [passage_of(*each, evidence) for each in enumerate(items[: self._contract.most_memories])]
         return Recalled(passages=passages, searched=True, query_tokens=output.tokens)
+
+
+def passage_of(rank: int, item: Any, evidence: Sequence[Turn] = ()) -> Passage:
+    """Return an item as a guest gave it. In plain text, a turn counts as retrieved where it is quoted in full."""
+    if isinstance(item, str):
+        return Passage(item, tuple(turn.id for turn in evidence if turn.text.strip() in item), rank)
+    if "sources" in item:
+        return Passage(item["text"], tuple(item["sources"]), rank, cited=True)
+    return Passage(item["text"], tuple(item["turns"]), item["rank"])
+
+
+def _tool_use(stored: dict[str, Any], evidence: Sequence[Turn]) -> ToolUse:
+    def passage(text: str, turn_ids: list[str], rank: int | None, cited: bool) -> Passage:
+        ids = tuple(turn_ids) if turn_ids or cited else passage_of(0, _unescaped(text), evidence).turn_ids
+        return Passage(text, ids, rank, cited)
+
+    shown = tuple(passage(**each) for each in stored["shown"])
+    return replace(ToolUse(**stored), shown=shown, withheld=tuple(stored["withheld"]))
+
+
+def _unescaped(text: str) -> str:
+    """Return a tool's result to be searched. If it is JSON, whose escapes would hide a quote, its strings follow."""
+    try:
+        return "\n".join([text, *texts_in(json.loads(text))])
+    except (ValueError, RecursionError):
+        return text
 
 
 def _costs_key(key: str, output: Reply) -> str:

@@ -16,7 +16,7 @@ from memtrial.llm.cache import CLAIM_POLL_SECONDS
 from memtrial.llm.money import Usage
 from memtrial.outside.contract import Contract
 from memtrial.outside.episodes import EpisodeWorker
-from memtrial.outside.isolation import workers_share_a_store
+from memtrial.outside.isolation import keeps_an_old_store, workers_share_a_store
 from memtrial.outside.outputs import Outputs
 from memtrial.outside.progress import SystemProgress
 from memtrial.records import OK, Episode, Question, Recalled
@@ -41,6 +41,7 @@ class RunningOutside(RunningSystem):
         self._reused = 0
         self._turn: AbstractContextManager[Any] = nullcontext()
         self._refusal: MemtrialError | None = None
+        self._status = OK  # or that of every question, if the system failed before the first episode
         self._hints = list(contract.hints)
 
     @property
@@ -114,7 +115,7 @@ class RunningOutside(RunningSystem):
                 self._reused += reused
             if left and not self._ending.is_set():
                 with self._idle_worker() as worker:
-                    worker.take_through(episode, work, self._progress.advance)
+                    worker.take_through(episode, work, self._progress.advance, self._status)
         if costs := self._outputs.costs.of_episode(episode.id):
             self._progress.episode_done(*costs)
             if worker:
@@ -128,7 +129,7 @@ class RunningOutside(RunningSystem):
         with self._lock:
             if not self.has_run:
                 self.has_run = True
-                self._try_side_by_side()
+                self._try_a_new_store() if self._contract.never_resets else self._try_side_by_side()
             if self._refusal:
                 raise self._refusal
         with self._turn:
@@ -147,6 +148,25 @@ class RunningOutside(RunningSystem):
         self._idle += [self._new_worker() for _ in range(count)]
         with ThreadPoolExecutor(count) as threads:
             list(threads.map(lambda worker: worker._instance, self._idle))
+
+    def _try_a_new_store(self) -> None:
+        """Make sure that each episode will start from nothing. No episode is run unless that could be seen."""
+        if not self._contract.may_share_a_store or self.usage.stopped:
+            return
+        spent = Usage()
+        try:
+            if keeps_an_old_store(self._contract, self._setup, spent):
+                self._refusal = UsageError(
+                    "On a new store, the system still knew a fact from the last one, so episodes would mix. It does "
+                    "not keep its memory in {store}: see where it does, and remove the test's facts about Ada there."
+                )
+        except WorkerError as error:
+            self._status, self.usage.stopped = error.status, spent.stopped
+            warn(f"system, while it was tried on two facts: {error}")
+        except MemtrialError as error:
+            self._refusal = error
+        finally:
+            vars(self.usage).update(vars(self.usage + replace(spent, stopped=None)))
 
     def _try_side_by_side(self) -> None:
         """Make sure that workers will not mix the memories of two episodes."""

@@ -1,7 +1,7 @@
 """Gets each question's context from the memory system, and stores every passage once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import chain, pairwise
@@ -15,7 +15,7 @@ from memtrial.config.run import Run
 from memtrial.io.files import json_line, write_json_lines
 from memtrial.io.text import estimate_tokens
 from memtrial.llm.messages import Outcome, Reply
-from memtrial.records import OK, Answer, Episode, Passage, Question
+from memtrial.records import OK, Answer, Episode, Passage, Question, ToolUse
 from memtrial.systems.base import RunningSystem
 
 
@@ -46,6 +46,8 @@ class Asked:
     seconds: float | None = None  # that the system took
     traced: bool = False  # whether the system shows sources or memories, which evidence can be matched with
     query_tokens: dict[str, dict[str, int]] | None = None
+    found: Context | None = None  # by the tools with which the outcome was reached
+    tool_calls: tuple[dict[str, Any], ...] | None = None
 
     @property
     def context_text(self) -> str | None:
@@ -59,7 +61,7 @@ class Asked:
     def answered(self, outcome: Outcome[str]) -> Answer:
         if self.recorded:
             return self.recorded
-        question, context, reply = self.question, self.context, outcome.reply
+        question, context, reply = self.question, self.found or self.context, outcome.reply
         answer = Answer(
             id=question.id,
             episode=self.episode,
@@ -78,6 +80,7 @@ class Asked:
             evidence=question.evidence if self.traced else None,
             query_tokens=sum_tokens([self.query_tokens or {}, outcome.own_tokens or {}]) or None,
             unmeasured=self.unmeasured or None,
+            tool_calls=self.tool_calls,
             leaks=self.leaks.with_answer(outcome.value) if self.leaks else None,
         )
         if isinstance(context, Outcome):
@@ -116,6 +119,11 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
     has_memories = memories is not None
     search = episode.leaks_in and LeakSearch.of_store(episode.leaks_in, memories)
     previous, context, quotes = None, None, cache(lambda: Quotes(episode.history.turns))
+
+    def numbered(shown: Sequence[Passage], whole: Sequence[Passage], question: Question) -> Context:
+        reworded = run.system.outside and question.evidence and (run.system.rewords or _is_reworded(whole, episode))
+        return replace(numbering.add(shown), reworded=bool(reworded))
+
     for question in episode.questions:
         given = recall(question)
         if given.passages is not previous and any(passage.cited for passage in given.passages):
@@ -137,18 +145,26 @@ def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_
             ending = "length" if given.cut_off else None
             counts = given.prompt_tokens, given.completion_tokens
             reply = Reply("", ending, given.model, *counts, backend=given.backend, sent=given.sent)
+            if uses := [_with_sources(use, quotes) for use in given.tool_uses]:
+                shown = [passage for use in uses for passage in use.shown]
+                asked = partial(
+                    asked,
+                    found=numbered(shown, shown, question),
+                    tool_calls=tuple(map(numbering.add_call, uses)),
+                    traced=has_memories or any(passage.cited for passage in shown),
+                )
             yield asked(question, Outcome(given.status, given.answer, reply), recorded=given.recorded)
         elif context and given.passages is previous and isinstance(previous, tuple):
             # Full context gives one tuple again and again, and then all the questions share one text.
             yield asked(question, context)
         else:
-            previous, context = (
-                given.passages,
-                numbering.add(run.context.apply(given.passages, searched=given.searched)),
-            )
-            if run.system.outside and question.evidence and _is_reworded(given.passages, episode):
-                context = replace(context, reworded=True)
+            previous = given.passages
+            context = numbered(run.context.apply(previous, searched=given.searched), previous, question)
             yield asked(question, context, len(context.text))
+
+
+def _with_sources(use: ToolUse, quotes: Callable[[], Quotes]) -> ToolUse:
+    return replace(use, shown=tuple(_with_true_sources(each, quotes()) if each.cited else each for each in use.shown))
 
 
 def _with_true_sources(passage: Passage, quotes: Quotes) -> Passage:
@@ -196,6 +212,11 @@ class _Numbering:
         fields = {"passages": [text for text, _ in self.passages], "contexts": list(self.contexts)}
         sources = [ids for _, ids in self.passages]
         return fields | ({"sources": sources} if any(ids is not None for ids in sources) else {})
+
+    def add_call(self, use: ToolUse) -> dict[str, Any]:
+        """Return a tool call as answers.jsonl holds it."""
+        outcome = {"context": self.add(use.shown).index} if use.error is None else {"error": use.error}
+        return {"step": use.step, "tool": use.tool, "arguments": use.arguments, **outcome}
 
     def add(self, passages: Sequence[Passage]) -> Context:
         keys = ((passage.text, passage.turn_ids if passage.cited else None) for passage in passages)

@@ -52,6 +52,8 @@ def announce(run: Run, out: Path) -> None:
     ]
     if called := [f"{endpoint.model} at {endpoint.provider.base_url}" for endpoint in run.system_endpoints]:
         lines[1] += f", which calls {' and '.join(called)}"
+    if run.system.answers_itself and run.system.endpoint:
+        lines[2] = f"Model    {run.system.endpoint.model}, with tools"
     if model := run.answer_endpoint:
         lines[2] = f"Model    {model.model} with the prompt {run.prompt.name}, at {model.provider.base_url}"
     if judge := run.judge_endpoint:

@@ -90,6 +90,7 @@ class Lengths(StoredModel):
     mean_answer_words: int | float | None
     median_answer_words: int | float | None
     cut_off_answers: int
+    mean_tool_calls: int | float | None = None  # of the questions that were answered with tools
 
 
 class Served(StoredModel):

@@ -50,7 +50,7 @@ class RunRouter:
                 "provider", *limits, concurrency=concurrency, trial=trial, chosen=chosen, effort=effort, watch=watch
             )
 
-        self._store, self._relay = store, relay
+        self._relay = relay
         self._workers: dict[str, Traffic] = {}
         _ = store and store.cache  # opened before any thread needs it
 
@@ -69,11 +69,6 @@ class RunRouter:
         name = secrets.token_hex(8)
         self._workers[name] = Traffic(name, self._address.replace(_WORKER, name), keep_requests=keep_requests)
         return self._workers[name]
-
-    def discard(self, key: str) -> None:
-        """Have the next command buy a reply again, since nothing could be made of it."""
-        if self._store:
-            self._store.discard(key)
 
     async def _serve(self, started: Future[str]) -> None:
         self._loop, self._closing = asyncio.get_running_loop(), asyncio.Event()

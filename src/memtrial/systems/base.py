@@ -15,11 +15,13 @@ from typing import Any, ClassVar, Self
 from memtrial.adapters import turns
 from memtrial.datasets.base import Dataset, Entry
 from memtrial.errors import UsageError
+from memtrial.llm.endpoint import Endpoint
 from memtrial.llm.money import Usage
 from memtrial.llm.provider import Provider
 from memtrial.models.base import Model
 from memtrial.parts import Part
 from memtrial.records import Episode, History, Passage, Question, Recalled, Turn
+from memtrial.systems.limit import ContextLimit
 from memtrial.workers.routed import Routing
 
 Recall = Callable[[str], Sequence[Passage]]
@@ -101,6 +103,7 @@ class System(Part):
     outside: ClassVar[bool] = False  # whether it is someone else's code, whose outputs are stored
     needs_evidence: ClassVar[bool] = False
     gives_context: ClassVar[bool] = True
+    drives_model: ClassVar[bool] = False  # whether memtrial calls the run's model for it, at `endpoint`
 
     @abstractmethod
     def start(self, setup: Setup) -> RunningSystem: ...
@@ -128,6 +131,15 @@ class System(Part):
     @property
     def holds_two_users(self) -> bool:
         """Whether another user can be put where a fault would mix the two. If not, isolation is not measured."""
+        return False
+
+    @property
+    def endpoint(self) -> Endpoint | None:
+        return None
+
+    @property
+    def rewords(self) -> bool:
+        """Whether a context may hold its evidence in other words, even beside turns that it quotes."""
         return False
 
     @property
@@ -160,6 +172,10 @@ class System(Part):
 
     def bound_to(self, model: Model, provider: Provider) -> Self:
         """Return the system with what it takes from the run's other parts."""
+        return self
+
+    def within(self, limit: ContextLimit) -> Self:
+        """Return the system with the run's limit, if it builds the context itself."""
         return self
 
     def questions(self, dataset: Dataset, overridden: set[str], out: str | None) -> Dataset:

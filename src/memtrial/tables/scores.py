@@ -53,6 +53,7 @@ COLUMNS: dict[str, tuple[str, Callable[[RunFolder], str]]] = {
     "leaks": (LEAKS, leaks_of),
     "category_mean": ("Mean of categories", lambda run: with_interval(run.metrics.category_mean)),
     "context_tokens": ("Context tokens", lambda run: number(run.metrics.lengths.mean_context_tokens)),
+    "tool_calls": ("Tool calls", lambda run: number(run.metrics.lengths.mean_tool_calls, 1)),
     **costs.COLUMNS,
 }
 BRIEF = ("run", "score", "interval", "n")
@@ -94,6 +95,10 @@ def overall(runs: Sequence[RunFolder], columns: Sequence[str] | None = None) -> 
         notes.append(Explanation(f"Evidence recall is over the {', '.join(sizes)} questions that name evidence turns."))
     if "context_tokens" in columns:
         notes.append(Explanation("Context tokens are a mean over questions, at four characters per token."))
+    if "tool_calls" in columns:
+        notes.append(
+            Explanation("Tool calls are a mean over the answered questions. What they returned is the context.")
+        )
     notes += costs.notes(columns, runs)
     if "run" not in columns:
         notes += [f"{label}." for run in runs if (label := captions.label_of(run)) != run.label]
@@ -120,6 +125,7 @@ def _default_columns(runs: Sequence[RunFolder]) -> list[str]:
     elif any(run.metrics.evidence_recall.questions for run in runs):
         extra[1:1] = ["evidence_recall", "hit_rate", "k"]
     abstention = ["abstention"] if any(run.metrics.abstention for run in runs) else []
+    extra += ["tool_calls"] if any(run.metrics.lengths.mean_tool_calls for run in runs) else []
     leaks = ["leaks"] if any(run.metrics.leaks for run in runs) else []
     return ["run", *differing, *BRIEF[1:], *leaks, *extra_columns(runs), *abstention, *extra]
 

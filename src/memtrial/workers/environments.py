@@ -5,8 +5,6 @@ import platform
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +12,7 @@ from pathlib import Path
 from memtrial.io.console import say
 from memtrial.io.files import read_text, sha256_of_text
 from memtrial.io.paths import conf_file, systems_folder
-from memtrial.workers.installers import require, uv
+from memtrial.workers.installers import locked, require, uv
 
 _REQUIREMENT = re.compile(r"^([A-Za-z0-9][\w.-]*)(?:\[.*?\])?(?:==([^\s;]+))?", re.MULTILINE)
 
@@ -50,6 +48,10 @@ class Environment:
         return _python_in(self.folder)
 
     @property
+    def programs(self) -> Path:
+        return self.python.parent
+
+    @property
     def installed(self) -> bool:
         return (self.folder / self.pins.name).is_file() and self.python.exists()
 
@@ -64,7 +66,7 @@ class Environment:
         return [f"--python-platform={platform.machine()}-manylinux_2_{labelled}"] if between else []
 
     def install(self) -> None:
-        with _locked(self.folder):
+        with locked(self.folder):
             if self.installed:
                 return
             # The oldest, not ours if newer: it is the one that the pins were tested on.
@@ -82,7 +84,7 @@ def built_from(requirements: Path, base: Path) -> Path:
     """
     identity = sha256_of_text(f"{requirements.resolve()} {base} {read_text(requirements)}")
     python = _python_in(folder := systems_folder() / f"own-{identity[:12]}")
-    with _locked(folder):
+    with locked(folder):
         options = ["--python", str(python), "--requirement", str(requirements)]
         if not python.exists():
             _create(str(requirements), folder, base)
@@ -105,15 +107,6 @@ def _create(name: str, folder: Path, python: str | Path) -> None:
     say(f"Installing {name} in {folder}")
     shutil.rmtree(folder, ignore_errors=True)
     require(uv("venv", "--python", python, folder), name)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    from filelock import FileLock
-
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
-        yield
 
 
 def _requirements(file: Path) -> list[tuple[str, str]]:

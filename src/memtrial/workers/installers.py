@@ -4,6 +4,8 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from memtrial.errors import UsageError
@@ -32,6 +34,15 @@ def conda_forge(folder: Path, *packages: str) -> Outcome | None:
     return subprocess.run(
         [conda, "create", "--yes", "--prefix", folder, *channel, *packages], capture_output=True, text=True
     )
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        yield
 
 
 def require(outcome: Outcome, name: str) -> None:

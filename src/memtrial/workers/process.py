@@ -1,5 +1,6 @@
 """The near end of a worker: a process whose calls are timed, and which is ended if it hangs."""
 
+import math
 import os
 import signal
 import subprocess
@@ -67,6 +68,18 @@ class Link(NamedTuple):
     held_up: Callable[[], float] = float  # seconds so far that were the provider's fault, which no time limit counts
 
 
+def wait_for(
+    reply: Future[Any], cancelled: threading.Event, seconds: float = math.inf, held_up: Callable[[], float] = float
+) -> None:
+    """Return once the reply has come. Raises WorkerError. For `held_up`, see Link."""
+    deadline = time.monotonic() + seconds - (before := held_up())
+    while not wait([reply], min(seconds, _POLL_SECONDS)).done:
+        if cancelled.is_set():
+            raise WorkerError("not_asked", "the run was interrupted", lost=True)
+        if time.monotonic() > deadline + max(before, held_up()):
+            raise WorkerError("system_timeout", f"did not return in {seconds:g} s", lost=True)
+
+
 class Process:
     def __init__(self, program: Program, log: Log, link: Link | None) -> None:
         self._process = subprocess.Popen(
@@ -90,12 +103,7 @@ class Process:
     def call(self, invocation: Invocation, seconds: float) -> Any:
         self._under_way.add(reply := self._channel.call(FIRST, invocation))
         reply.add_done_callback(self._under_way.discard)
-        deadline = time.monotonic() + seconds - (before := self._held_up())
-        while not wait([reply], min(seconds, _POLL_SECONDS)).done:
-            if self._cancelled.is_set():
-                raise WorkerError("not_asked", "the run was interrupted", lost=True)
-            if time.monotonic() > deadline + max(before, self._held_up()):
-                raise WorkerError("system_timeout", f"did not return in {seconds:g} s", lost=True)
+        wait_for(reply, self._cancelled, seconds, self._held_up)
         try:
             return reply.result()
         except ClosedError:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memtrial.io.console import say
 from memtrial.io.secret_options import redact
@@ -17,6 +17,7 @@ from memtrial.llm.messages import Origin
 from memtrial.llm.money import Budget, Usage
 from memtrial.llm.provider import EMBEDDINGS, Provider
 from memtrial.llm.store import ReplyStore
+from memtrial.records import ToolUse
 from memtrial.router.traffic import Exchange, Traffic
 from memtrial.trace.tracer import Tracer
 from memtrial.workers.host import HOST, Invocation
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from memtrial.router.run_router import RunRouter
 
 Start = Callable[[Log, Link | None], AbstractContextManager[Transport]]
+Shared = TypeVar("Shared")
 INGESTION = Origin("ingest")
 _SETTLING_SECONDS = 0.05  # in which the router notes a call whose client has just read the last of it
 
@@ -59,10 +61,29 @@ class Step:
     seconds: float = 0.0
     calls: list[Exchange] = field(default_factory=list)
     unattributed: list[Exchange] = field(default_factory=list)  # that ended in its time, beside other methods
+    tool_uses: Sequence[ToolUse] = ()  # by which the run's model found the value
 
     @property
     def chats(self) -> list[Exchange]:
         return chats_among(self.calls)
+
+
+def together(value: Any, steps: Sequence[Step], tool_uses: Sequence[ToolUse] = ()) -> Step:
+    """Return one step for several that were taken in turn."""
+    calls = [call for step in steps for call in step.calls]
+    unattributed = [call for step in steps for call in step.unattributed]
+    return Step(value, sum(step.seconds for step in steps), calls, unattributed, tool_uses)
+
+
+@contextmanager
+def in_turn() -> Iterator[list[Step]]:
+    """Give a list for steps. If one fails, its error also gets the calls of those before it."""
+    steps: list[Step] = []
+    try:
+        yield steps
+    except WorkerError as error:
+        error.calls = [*together(None, steps).calls, *error.calls]
+        raise
 
 
 def chats_among(calls: Sequence[Exchange]) -> list[Exchange]:
@@ -83,7 +104,9 @@ class Site(ExitStack):
         self.failed = False  # whether to show the end of the log
         self.log = Log(name, lambda text: redact(routing.provider.redact(text), secrets))
         self._routed, self._trying = routed, trying
+        self.store = None if trying else routing.store
         self._router: RunRouter | None = None
+        self._shared: dict[object, Any] = {}
         self._lock = threading.Lock()
         if not routing.buys:
             usage.stopped = "this command buys no reply"
@@ -105,15 +128,23 @@ class Site(ExitStack):
                 terms: dict[str, Any] = {"concurrency": to.concurrency, "trial": to.trial, "chosen": to.chosen}
                 terms["watch"] = to.tracer.note if to.tracer and not self._trying else None
                 terms["effort"] = to.effort
-                router = RunRouter(to.provider, None if self._trying else to.store, to.budget, self.usage, **terms)
+                router = RunRouter(to.provider, self.store, to.budget, self.usage, **terms)
                 self._router = self.enter_context(router)
         return self._router.add_worker(keep_requests=self._trying)
+
+    def shared(self, kind: Callable[..., AbstractContextManager[Shared]], *arguments: Any) -> Shared:
+        """Return the site's one object of a kind. It is made from the site and the arguments, and ends with it."""
+        with self._lock:
+            if kind not in self._shared:
+                self._shared[kind] = self.enter_context(kind(self, *arguments))
+        found: Shared = self._shared[kind]
+        return found
 
     def discard(self, calls: Sequence[Exchange]) -> None:
         """Have the next command buy these replies again, since nothing could be made of them."""
         for call in calls:
-            if self._router and call.key:
-                self._router.discard(call.key)
+            if self.store and call.key:
+                self.store.discard(call.key)
 
     def _name_log(self) -> None:
         if summary := self.log.summary(failed=self.failed):
