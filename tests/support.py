@@ -1,3 +1,4 @@
+import gzip
 import hashlib
 import json
 import os
@@ -54,6 +55,11 @@ def closed_port():
 
 def read_json(path):
     return json.loads(Path(path).read_bytes())
+
+
+def text_in(path):
+    """What a file of a run folder says, though it may be compressed."""
+    return (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode()
 
 
 def read_lines(path):

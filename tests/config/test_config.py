@@ -7,7 +7,7 @@ from hydra.types import RunMode
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
-from support import ROOT, conversation, locomo_file, metrics, sums
+from support import ROOT, conversation, locomo_file, metrics, sums, text_in
 
 from memtrial.config.build import GROUPS
 from memtrial.config.compose import Composer
@@ -173,5 +173,5 @@ def test_a_secret_is_in_no_printed_config_folder_name_or_file(memtrial, paid):
     files = [path for path in Path("s").rglob("*") if path.is_file()]
     assert {path.parent.name for path in files} == {"judge.api_key=hidden1", "judge.api_key=hidden2"}
     assert "floor: 1" in shown
-    assert "hush" not in "".join([shown, swept.out, swept.err, *(path.read_text("utf-8") for path in files)])
+    assert "hush" not in "".join([shown, swept.out, swept.err, *map(text_in, files)])
     assert flat_settings(RunFolder(files[0].parent).config.settings)["judge.floor"] == 1

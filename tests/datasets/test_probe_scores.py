@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from stand_in import completion
-from support import ROOT, metrics, needs_mirror, read_lines, sums
+from support import ROOT, metrics, needs_mirror, read_lines, sums, text_in
 
 from memtrial.config.overrides import from_mapping
 from memtrial.protocols.probes import KINDS, REMEMBERING, WITHHOLDING
@@ -157,10 +157,11 @@ def test_the_decision_table_has_prices_and_times_and_the_logs_are_only_where_the
     assert hashed.header == timed.header[:-2]
     assert all(row["p95 ms"] in text for text in (printed, Path("t/decision.md").read_text("utf-8")))
 
-    texts = {file.name: file.read_text("utf-8") for file in (*Path("a").iterdir(), *Path("t").iterdir())}
+    texts = {file.name: text_in(file) for file in (*Path("a").iterdir(), *Path("t").iterdir())}
     assert {name for name, text in texts.items() if "PRIVATE" in text} == {
         "answers.jsonl",
         "contexts.jsonl",
+        "trace.jsonl.gz",
         "eval_results.json",
     }
     assert not any("PRIVATE-id" in text for text in texts.values())

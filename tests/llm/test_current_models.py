@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from stand_in import StandIn, completion, current_model, error
-from support import (
+from support import text_in, (
     SHARED,
     conversation,
     locomo_file,
@@ -223,7 +223,7 @@ def test_each_provider_has_its_key_headers_and_prices(memtrial, paid, provider, 
     assert (provider.calls[0].headers[header], provider.calls[0].headers["x-team"]) == (key, "secret-team")
     spent = read_json("a/usage.json")["answer"]["dollars_spent"]
     assert spent == pytest.approx(dollars / 100) if dollars else spent > 0
-    assert not any("secret-team" in path.read_text() for path in Path("a").iterdir())
+    assert not any("secret-team" in text_in(path) for path in Path("a").iterdir())
 
 
 def test_azure_takes_its_endpoint_as_the_portal_shows_it():

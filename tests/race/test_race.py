@@ -51,7 +51,12 @@ def test_a_stopped_race_is_labelled_everywhere_and_is_no_score(memtrial, stopped
     assert mark in Path("report.html").read_text()
     for gate in (["--min-score", "0"], ["--fail-if-worse", "--allow-different"]):
         memtrial("compare", "base", "a", *gate).refused("a is a race that stopped early")
-    memtrial("run", "system=bm25", "race=a").refused("stopped early")
+    for command in (
+        ["run", "race=a"],
+        ["standing", "a", "--out", "s"],
+        ["export", "a", "--format=masbench", "--out=m"],
+    ):
+        memtrial(*command).refused("stopped early")
     assert "subset" in memtrial("run", "system=recorded", "system.path=a", "out=again").ok().out
 
 

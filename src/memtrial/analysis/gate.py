@@ -33,14 +33,6 @@ class Gate:
     def is_set(self) -> bool:
         return self.needs_other_side or self.min_score is not None
 
-    def check_finished(self, arms: Sequence[Arm]) -> None:
-        """Refuse a race that stopped early, whose score is neither the benchmark's nor a fair sample of it."""
-        if self.is_set and (stopped := [run.label for arm in arms for run in arm.runs if run.metrics.stopped_early]):
-            raise UsageError(
-                f"{stopped[0]} is a race that stopped early, so its score cannot be checked. Finish it: run it again "
-                "without `race`. Its decision is race.decision in its metrics.json."
-            )
-
     def check_alike(self, sides: Sequence[Arm]) -> None:
         """Refuse to hold the first side against one that is known to have another judge or other questions."""
         if not self.needs_other_side or self.allow_different:

@@ -59,7 +59,8 @@ def command(
     alone_will_do = gate.is_set and not gate.needs_other_side
     with scratch_folder() as scratch:
         arms = [arm_of(run) for run in named_runs(names, scratch)]
-        gate.check_finished(arms)
+        for arm in arms if gate.is_set else ():
+            arm.runs[0].require_finished("to check")
         if len(arms) < 2 and not alone_will_do:
             raise UsageError(f"{arms[0].runs[0].path} is one run. Name another to compare it with.")
         if len(groups := by_questions(arms)) == len(arms) and not alone_will_do:
@@ -102,6 +103,11 @@ def _show(group: Sequence["Arm"], result: "Comparison | None", as_json: bool, fl
     runs = [arm.runs[0] for arm in group]
     classes = compare_classes(*runs) if len(runs) == 2 else None
     cautions = list(comparison.cautions(result)) if result else []
+    cautions += [
+        f"{run.label} is a race that stopped when the gap looked large, so the interval and the test do not hold."
+        for run in runs
+        if result and run.metrics.stopped_early
+    ]
     caveats = captions.subset_notes(runs) + captions.caveats(runs)
     if as_json:
         for caution in cautions:

@@ -21,7 +21,7 @@ def command(
     from memtrial.io.sums import SUMS
     from memtrial.results.run_folder import RunFolder
     from memtrial.results.verify import require_intact
-    from memtrial.tables.captions import shortfall
+    from memtrial.tables.captions import label_of, shortfall
 
     exporter, run = find_format(format), RunFolder(path)
     require_intact(run)
@@ -32,5 +32,7 @@ def command(
     exporter.export(run, out)
     if not run.metrics.complete:
         warn(shortfall(run))
+    if run.metrics.stopped_early:
+        warn(f"{label_of(run)} holds only the questions that were asked.")
     say(f"Wrote {out}")
     return DONE

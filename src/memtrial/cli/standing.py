@@ -32,6 +32,7 @@ def command(
     with scratch_folder() as scratch:
         if len(runs := named_runs([name], scratch)) > 1:
             raise UsageError(f"{name} holds {len(runs)} runs. Name one, such as {runs[0].path}.")
+        runs[0].require_finished("to rank")
         output.check_folder(out, runs[0])
         chosen = [system.strip() for system in systems.split(",")] if systems else []
         plan = planning.plan(runs[0], settings, study, chosen, out, scratch)

@@ -14,6 +14,7 @@ from memtrial.results.run_folder import RunFolder
 
 
 def export(run: RunFolder, file: Path) -> None:
+    run.require_finished("to export")
     write_json(file, document(run))
 
 

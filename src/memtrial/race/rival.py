@@ -30,8 +30,7 @@ class Rival:
             run, *others = named_runs([name], scratch)
             if others:
                 raise UsageError(f"race={name} holds {len(others) + 1} runs. Name one, such as race={run.path}.")
-            if run.metrics.stopped_early:
-                raise UsageError(f"race={name} is a race that stopped early. Finish it: run it again without `race`.")
+            run.require_finished("to race against")
             if not run.config.judge.stated or not run.metrics.scored:
                 raise UsageError(f"race={name} has no verdicts of a known judge. To judge it: {judging_command(run)}")
             verdicts = verdicts_by_question(run.scores)

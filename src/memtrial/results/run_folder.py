@@ -104,6 +104,14 @@ class RunFolder:
             if (self.path / name).is_file() and sha256_of(self.path / name) != self.sums.get(name):
                 raise UsageError(f"{self.path / name} was changed after the run. Restore it, or repeat the run.")
 
+    def require_finished(self, purpose: str) -> None:
+        """Refuse a race that stopped early, whose score is neither the benchmark's nor a fair sample of it."""
+        if self.metrics.stopped_early:
+            raise UsageError(
+                f"{self.named} is a race that stopped early, so it has no score {purpose}. Its decision is in its "
+                "metrics.json. To finish it, run it again without `race`."
+            )
+
     def trace_command(self, id: str) -> str:
         """Return the command that shows the calls behind a question or an episode."""
         return shlex.join(["memtrial", "trace", *["--"] * id.startswith("-"), self.named, id])

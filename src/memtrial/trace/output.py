@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from memtrial.io.console import counted
-from memtrial.llm.money import dollars
 from memtrial.records import OK
 from memtrial.results.run_folder import RunFolder
 from memtrial.trace.files import Row
@@ -108,7 +107,7 @@ def _total(calls: Sequence[Row]) -> str:
     if not calls:
         return "No call is recorded."
     costs = [call["dollars"] for call in calls if call["reply"] is not None]
-    total = f"{counted(len(calls), 'call')}, " + ("at no known price" if None in costs else dollars(sum(costs)))
+    total = f"{counted(len(calls), 'call')}, " + ("at no known price" if None in costs else f"${sum(costs):.6f}")
     if all(call["replayed"] is not None for call in calls):
         return f"{total}; {sum(call['replayed'] for call in calls):,} replayed, and counted at what they first cost."
     unordered = "" if all(call["in_order"] for call in calls) else ", nor the order of calls that were made at once"
