@@ -175,5 +175,5 @@ def test_the_trace_shows_each_call_with_its_result_also_of_a_question_that_faile
     answered, failed, _ = (answer["id"] for answer in read_lines("a/answers.jsonl"))
     assert "/memories/part" in memtrial("trace", "a", failed).ok().out
     calls = json.loads(memtrial("trace", "a", answered, "--json").ok().out)["calls"]
-    assert [call["phase"] for call in calls] == ["ingest"] * 4 + ["answer"] * 3
+    assert [call["phase"] for call in calls] == ["query"] * 3
     assert "Quill" in json.dumps(calls[-1]["request"])

@@ -82,7 +82,7 @@ class ToolLoop:
 
     def _ask(self, may_call: bool) -> Reply:
         task = self._task
-        origin = Origin("answer", task.question.id) if task.question else INGESTION
+        origin = Origin("query", task.question.id) if task.question else INGESTION
         request = Request(
             tuple(self._messages), shared=len(task.prompt) - 2, tools=task.offer.tools, may_call=may_call, origin=origin
         )
