@@ -14,8 +14,8 @@ from memtrial.records import Answer
 OPTIONS = ["(a) Tea", "(b) Coffee, as ever", "(c) Milk", "(d) Juice"]
 
 
-def write(*cuts, context="c1"):
-    said = [("system", "Persona: Ada"), ("user", "User: I drink tea."), ("assistant", "Noted."), ("user", "FUTURE")]
+def write(*cuts, context="c1", persona="Persona: Ada"):
+    said = [("system", persona), ("user", "User: I drink tea."), ("assistant", "Noted."), ("user", "FUTURE")]
     messages = [{"role": role, "content": text} for role, text in said]
     Path("shared_contexts_128k.jsonl").write_text(json.dumps({"c1": messages}))
     with Path("questions_128k.csv").open("w", newline="") as file:
@@ -46,6 +46,16 @@ def test_a_question_sees_only_the_messages_before_its_cut(memtrial):
     early = ["system: Persona: Ada", "user: I drink tea.", "assistant: Noted."]
     assert seen == [early, [*early, "user: FUTURE"]]
     assert "lways choosing the longest option scores 50.00" in " ".join(run.out.split())
+
+
+def test_every_cut_marks_the_shortest_for_the_prefix_cache_and_keeps_its_key(memtrial, paid, provider):
+    long = {"persona": "Ada likes tea. " * 500}
+    model = ["model=gpt-6-luna", paid[1], "judge=personamem"]
+    memtrial("run", *write(4, **long), *model).ok()
+    memtrial("run", *write(4, 2, 3, **long), *model).ok()
+    _, *later = (call.body["messages"][0]["content"] for call in provider.calls)
+    (marked,) = {part["text"] for parts in later for part in parts if "prompt_cache_breakpoint" in part}
+    assert (len(later), marked.endswith("user: I drink tea.")) == (2, True)
 
 
 def test_another_judge_is_said_not_to_give_the_benchmarks_score(memtrial):

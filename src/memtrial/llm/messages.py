@@ -71,6 +71,7 @@ class Request:
     may_call: bool = True  # False forbids calls and still sends the tools, which are part of the cached prefix
     origin: Origin | None = None  # by default the model's answer or the judge's verdict, of no question
     model: str | None = None  # another than the endpoint's, at the same provider and with the same options
+    stem: int = 0  # how many of the leading pieces are also sent with a longer or shorter context
 
     @property
     def tokens(self) -> int:
@@ -92,7 +93,7 @@ class Request:
         ends = list(accumulate(len(message.pieces) for message in self.messages))
         steps = [end for end, after in zip(ends, self.messages[1:], strict=False) if after.role == "assistant"]
         growing = [*steps[-1:], *ends[-1:] * self.may_call] if self.tools else []
-        return sorted({*growing, *[self.shared] * shares})
+        return sorted({*growing, *filter(None, [self.stem, self.shared] * shares)})
 
     def parts(self, marks: Sequence[int]) -> Iterator[tuple[Message, list[tuple[str, bool]]]]:
         """Yield each message with its text, cut at the marks. Each part comes with whether a mark ends it."""
@@ -122,7 +123,9 @@ class Request:
                 encoded = piece.encode()
                 digest.update(encoded)
                 size, characters, count = size + len(encoded), characters + len(piece), count + 1
-                if (count == self.shared if breakpoints else len(piece) > longest) and characters >= CACHEABLE_PREFIX:
+                if (
+                    count == (self.stem or self.shared) if breakpoints else len(piece) > longest
+                ) and characters >= CACHEABLE_PREFIX:
                     longest, prefix, prefix_characters = len(piece), digest.hexdigest(), characters
         digest.update(b"\xff" + json.dumps([self.repeat, trial]).encode())
         return Identity(digest.hexdigest(), prefix, estimate_tokens(prefix_characters), size)
@@ -227,9 +230,20 @@ class Sharing:
     ask: Ask
     pieces: int
     origin: Origin
+    stem: str = ""  # the start of the context, which longer and shorter ones have too
 
     async def __call__(self, request: Request, read: Reader[T], /) -> Outcome[T]:
         count = sum(len(message.pieces) for message in request.messages) if self.pieces == ALL_PIECES else self.pieces
-        return await self.ask(
-            replace(request, shared=request.shared or count, origin=request.origin or self.origin), read
+        request = replace(request, shared=request.shared or count, origin=request.origin or self.origin)
+        return await self.ask(self._with_stem(request) if self.stem else request, read)
+
+    def _with_stem(self, request: Request) -> Request:
+        """Cut the context's piece in two where its stem ends, which changes no key."""
+        first, *others = request.messages
+        at = next((at for at, piece in enumerate(first.pieces) if piece.startswith(self.stem)), None)
+        if at is None or at > request.shared:  # as where the question comes first
+            return request
+        pieces = (*first.pieces[:at], self.stem, first.pieces[at][len(self.stem) :], *first.pieces[at + 1 :])
+        return replace(
+            request, messages=(first._replace(pieces=pieces), *others), shared=request.shared + 1, stem=at + 1
         )

@@ -107,7 +107,7 @@ async def answer_one(run: Run, ask: Ask, asked: Asked) -> Answer:
         replies.extend(filter(None, [outcome.reply]))
         return outcome
 
-    asking = Sharing(counted, shared, Origin("answer", asked.question.id))
+    asking = Sharing(counted, shared, Origin("answer", asked.question.id), asked.stem)
     answer = asked.answered(await run.model.answer(asked.question.asked, asked.context.text, run.prompt, asking))
     if not replies or answer is asked.recorded:
         return answer

@@ -40,6 +40,7 @@ class Asked:
     new_characters: int = 0  # of context that no earlier question holds in memory
     recorded: Answer | None = None  # by an earlier run, and kept whole
     shared: bool = False  # whether the question before or after it has the same context
+    stem: str = ""  # the start of its context, which questions at other cuts of the history have too
     last: bool = False  # of its episode
     leaks: LeakSearch | None = None
     unmeasured: bool = False
@@ -103,15 +104,27 @@ def questions_in_context(
     """Yield each question with what the system gives for it, and write each episode's line of contexts.jsonl."""
     before: Asked | None = None
     for episode in episodes:
-        numbering = _Numbering()
+        numbering, stems = _Numbering(), _stems(episode)
         # One question ahead, since a provider's prefix cache is worth a write only if the next has the same context.
         for asked, after in pairwise(chain(_in_context(run, system, episode, numbering), [None])):
             assert asked
             shared = any(other and other.context_text == asked.context_text for other in (before, after))
-            yield (before := replace(asked, shared=shared, last=after is None))
+            if not (asked.context_text or "").startswith(stem := stems.get(asked.question.id, "")):
+                stem = ""
+            yield (before := replace(asked, shared=shared, stem=stem, last=after is None))
         if contexts_file:
             line = {"episode": episode.id, **numbering.fields(), **system.ingestion(episode)}
             contexts_file.write(json_line(system.recorded_contexts(episode) or line))
+
+
+def _stems(episode: Episode) -> dict[str, str]:
+    """Return, by question, the text of an earlier cut that several cuts start with and that is most of each."""
+    groups: list[tuple[str, list[list[Question]]]] = []
+    for history, questions in cuts if len(cuts := episode.cuts()) > 1 else ():
+        if not groups or len(history.text) > 1.5 * len(groups[-1][0]):
+            groups.append((history.text, []))
+        groups[-1][1].append(questions)
+    return {question.id: stem for stem, same in groups if same[1:] for questions in same for question in questions}
 
 
 def _in_context(run: Run, system: RunningSystem, episode: Episode, numbering: "_Numbering") -> Iterator[Asked]:
