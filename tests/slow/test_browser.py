@@ -14,6 +14,7 @@ from reports import MARKUP, marked_up_runs
 from result_files import scored_run
 from stand_in import normally
 from support import needs_mirror, read_lines
+from tool_model import play
 
 from memtrial import load_runs
 
@@ -393,3 +394,14 @@ def test_a_paid_sweep_with_trials_has_its_curves_and_dollars(opened, memtrial, p
             dollars[system, depth], rel=0.02, abs=5e-4
         )
     assert dollars.min() > 0
+
+
+def test_an_answer_shows_its_tool_calls(opened, memtrial, paid, provider):
+    provider.script = play
+    memtrial("run", *paid, "system=bm25", "searches=2", "dataset.limit=2", "out=a").ok()
+    page, (call, *others) = opened("a"), read_lines("a/answers.jsonl")[0]["tool_calls"]
+    returned = len(read_lines("a/contexts.jsonl")[0]["contexts"][call["context"]])
+    page.locator(".calls summary").first.click()
+    items = page.locator(".calls").first.locator("li")
+    expect(items).to_have_count(1 + len(others))
+    expect(items.first).to_contain_text(f"{call['tool']}{call['arguments']}Returned {returned} passage")

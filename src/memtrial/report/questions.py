@@ -13,7 +13,16 @@ from memtrial.io.pins import UnavailableError
 from memtrial.protocols import benchmark_of
 from memtrial.records import Answer
 from memtrial.report.contexts import ContextReader, Excerpt
-from memtrial.results.run_folder import RunFolder
+from memtrial.results.run_folder import CONTEXTS, RunFolder
+
+
+class Call(NamedTuple):
+    """A call of a tool by the model."""
+
+    tool: str
+    arguments: str
+    passages: int | None  # that it returned; None if that is not known
+    error: str | None
 
 
 class Cell(NamedTuple):
@@ -29,6 +38,7 @@ class Cell(NamedTuple):
     cut_off: int
     cause: str | None
     golds: list[str] | None  # if they are not the question's
+    calls: list[Call] | None  # of tools, in order
 
 
 class Row(NamedTuple):
@@ -78,7 +88,7 @@ class Questions:
     @property
     def data(self) -> dict[str, Any]:
         return {
-            "fields": {"question": Row._fields, "cell": Cell._fields},
+            "fields": {"question": Row._fields, "cell": Cell._fields, "call": Call._fields},
             "questions": self._rows,
             "corrections": self._corrections,
             "contexts": list(self._contexts),
@@ -88,6 +98,10 @@ class Questions:
     def _cells(self, run: RunFolder, diagnosis: Diagnosis, excerpts: Mapping[str, Excerpt]) -> Iterator[Cell]:
         statuses, verdicts = question_frame(run.answers, run.scores)["status"], verdicts_by_question(run.scores)
         passed = {row.answer.id: int(row.passed) for row in diagnosis.arm.rows}
+        used_tools = any(answer.tool_calls for answer in run.answers) and (run.path / CONTEXTS).is_file()
+        sizes = {
+            line["episode"]: list(map(len, line["contexts"])) for line in (run.context_lines() if used_tools else ())
+        }
         for answer, status in zip(run.answers, statuses, strict=True):
             excerpt = excerpts.get(answer.id)
             yield Cell(
@@ -101,6 +115,7 @@ class Questions:
                 cut_off=int(answer.cut_off),
                 cause=diagnosis.classes.get(answer.id),
                 golds=_golds(answer) if self._has_own_gold(run, answer) else None,
+                calls=[_call(call, sizes.get(answer.episode)) for call in answer.tool_calls or ()] or None,
             )
 
     def _has_own_gold(self, run: RunFolder, answer: Answer) -> bool:
@@ -125,6 +140,11 @@ class Questions:
             items.append((self._text(text), *marks) if marks else self._text(text))
             expected = position + 1
         return self._contexts.setdefault(tuple(items), len(self._contexts))
+
+
+def _call(call: Mapping[str, Any], context_sizes: Sequence[int] | None) -> Call:
+    passages = context_sizes[call["context"]] if context_sizes and "context" in call else None
+    return Call(call["tool"], call["arguments"], passages, call.get("error"))
 
 
 def _places(answers: Sequence[Answer], firsts: list[Answer]) -> list[int]:

@@ -14,9 +14,10 @@ const searchable = (text) => text.toLowerCase().replace(/[‘’]/g, "'").replac
 function unpackQuestions({ runs, fields, questions, titles, corrections, contexts, texts }) {
   const lowered = [];
   const named = (names, values) => Object.fromEntries(names.map((name, at) => [name, values[at]]));
-  const cellOf = ({ answer, passed, context, ...others }, run) => ({
+  const cellOf = ({ answer, passed, context, calls, ...others }, run) => ({
     ...others,
     run: runs[run],
+    calls: calls?.map((call) => named(fields.call, call)),
     answer: texts[answer],
     searched: answer === null ? "" : (lowered[answer] ??= searchable(texts[answer])),
     outcome: passed === null ? "failed" : passed ? "correct" : "wrong",

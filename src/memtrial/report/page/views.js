@@ -104,6 +104,14 @@ function contextView(cell, name, view) {
   return fold;
 }
 
+function callsView(calls) {
+  const callView = ({ tool, arguments: given, passages, error }) =>
+    element("li", "", element("b", "", tool), textView(given, [], element("code", "text")),
+      element("p", "note", error ? `Refused: ${error}` : passages !== null && `Returned ${counted(passages, "passage")}.`));
+  const summary = element("summary", "", counted(calls.length, "tool call"));
+  return element("details", "calls", summary, Object.assign(element("ol", "", ...calls.map(callView)), { tabIndex: 0 }));
+}
+
 function answerView(question, cell, view) {
   const marks = cell.verdicts.map((verdict) => ({ 1: "✓", 0: "✗", null: "?" })[verdict] ?? verdict.toFixed(2));
   const judged = cell.answer !== undefined && cell.verdicts.some((verdict, at) => at || (verdict > 0 && verdict < 1));
@@ -117,6 +125,7 @@ function answerView(question, cell, view) {
     cell.golds && element("p", "note", `This run's gold: ${cell.golds.join(" | ")}`),
     cell.answer?.trim() ? textView(cell.answer, view.terms) : element("p", "note", "No answer."),
     cause && element("p", "note", `${cause}: ${view.causes[cause]}.`),
+    cell.calls && callsView(cell.calls),
     cell.context && !cell.passages && element("p", "note", "Nothing was retrieved."),
     cell.context && cell.passages && contextView(cell, `${question.key} ${cell.run}`, view),
   );
