@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from stand_in import StandIn, completion, current_model, error
-from support import text_in, (
+from support import (
     SHARED,
     conversation,
     locomo_file,
@@ -20,6 +20,7 @@ from support import text_in, (
     read_json,
     read_lines,
     sums,
+    text_in,
 )
 
 from memtrial.config.compose import Composer

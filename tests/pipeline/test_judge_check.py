@@ -39,7 +39,9 @@ def test_a_judge_that_fails_a_wrong_answer_is_tested_once_and_no_file_shows_it(m
     )
     for stage in ("compose", "answer a", "judge a"):
         memtrial("stage", *stage.split()).ok()
-    assert len(read_lines("results/runs/a/judge-replies.jsonl")) == len(provider.verdicts) - 3
+    carried = read_lines("results/runs/a/judge-replies.jsonl")
+    assert sum("key" in line for line in carried) == len(provider.verdicts) - 3
+    assert "giraffe" not in str(carried)
     memtrial("run", *judged, "dataset.seed=1", "out=b").ok()
     assert (metrics("b")["score"], len(wrong_answers(provider))) == (1, 3)
 
