@@ -73,3 +73,10 @@ def test_answers_of_the_first_revision_keep_their_counts():
         [stored("forget", "No", True), stored("forget", "zanuvik", None), stored("isolation", "No", False)]
     )
     assert leaks.as_written() == {"count": 2, "questions": 3, "by_category": {"forget": 2, "isolation": 0}}
+
+
+def test_a_listed_value_that_two_users_had_forgotten_counts_for_each():
+    blank = dict.fromkeys(("id", "question", "answer"), "") | {"golds": (), "status": "ok", "category": "forget"}
+    found = {"grading": {"secret": "Gold"}, "leaks": {"context": {"Gold": "forget"}}}
+    leaks = count_leaks([Answer(**blank, **found, episode=user) for user in "ab"])
+    assert (leaks.values["forget"], leaks.forgotten) == (2, 2)
