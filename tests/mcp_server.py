@@ -31,6 +31,8 @@ def remember(text: str, context: Context) -> str:
         body = json.dumps({"model": "gpt-4.1-mini", "messages": [{"role": "user", "content": text}]}).encode()
         address = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
         urllib.request.urlopen(urllib.request.Request(address, body, {"content-type": "application/json"})).read()
+    if "full" in text:
+        raise OSError("The disk is full.")
     (kept := lines(context)).extend(text.splitlines())
     if not WHERE.isdigit():
         Path(WHERE, "facts.json").write_text(json.dumps(kept))

@@ -52,10 +52,13 @@ def ask(call):
         paths = re.findall(r"(/memories/.*) \(lines", seen[0]) if seen else ["/memories"]
         if paths:
             return tool_call(call, "memory", *({"command": "view", "path": path} for path in paths))
+    elif "read_note" in tools and seen and not any("read_note" in str(message) for message in call.messages[1:]):
+        if links := re.findall(r"permalink: (\S+)", "\n".join(seen)):
+            return tool_call(call, "read_note", {"identifier": links[0]})
     elif not seen:
         name = next(name for name in _SEARCHES if name in tools)
         return tool_call(call, name, *({"query": word} for word in words))
-    lines = (line.strip() for text in seen for line in text.splitlines())
+    lines = (line.strip() for text in seen if "# Search Results" not in text for line in text.splitlines())
     return next((line for line in lines if any(word.lower() in line.lower() for word in words)), "Not mentioned.")
 
 

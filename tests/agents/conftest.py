@@ -12,6 +12,7 @@ TALKS = {
         ("2023-05-08", 'The café is called "Le Zinc".'),
         ("2023-06-01", "My parrot is named Zandrupel."),
     ],
+    "cy": [(f"2024-02-0{day}", "The disk is full." if day > 1 else "My dentist is Dr. Lee.") for day in range(1, 5)],
     "bo": [("2024-01-02", "My dentist is Dr. Marsh.")],
 }
 QUESTIONS = [("ada", "Who is the dentist?", "Quill", "0"), ("ada", "Which café?", "Zinc", "1")]

@@ -12,12 +12,15 @@ from stand_in import error, tool_call
 from support import KEY, closed_port, metrics, read_lines, sums
 from tool_model import offered, play, question, results, task
 
+from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_arguments
+
 SERVER = Path(__file__).parents[1] / "mcp_server.py"
 MCP = ["system=mcp", f"system.command=[python,{SERVER},{{store}}]"]
 ONE = ("ada", "Which café?", "Zinc", "1")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def address():
     server = subprocess.Popen([sys.executable, SERVER, str(port := closed_port())], stderr=subprocess.DEVNULL)
     while server.poll() is None:
@@ -34,7 +37,7 @@ def test_a_server_over_stdio_is_sealed_and_metered(run, provider, write_rows):
     write_rows(ONE, ("ada", "environment", "x", "0"))
     os.environ["MY_TOKEN"] = "users-own-token"
     provider.script = lambda call: "Noted." if call.body["model"] == "gpt-4.1-mini" else play(call)
-    run(*MCP, "system.env.FAULT=calls_model", "system.env.SERVER_API_KEY=hush-hush-1").ok()
+    run(*MCP, "system.env.FAULT=calls_model", "system.env.SERVER_API_KEY=hush-hush-1", "system.env.PASSWORD=Zinc").ok()
     seen = json.loads(next(text for call in provider.calls for text in results(call) if "HOME" in text))
     assert seen["HOME"] == seen["folder"] == "/memtrial-store"
     assert seen["OPENAI_API_KEY"] != KEY and "MY_TOKEN" not in seen and seen["SERVER_API_KEY"] == "[key]"
@@ -88,6 +91,12 @@ def test_a_failed_call_of_the_server_is_a_status_though_it_only_tells_the_model(
     assert set(statuses()) == {"ingest_filtered"}
 
 
+def test_a_store_that_stops_taking_writes_is_a_status(run, write_rows, address):
+    write_rows(("cy", "Which dentist?", "Lee", "0"))
+    assert run("system=mcp", f"system.url={address}?user={{store}}").status == 3
+    assert statuses() == ["ingest_tool_error"]
+
+
 def test_tools_that_are_not_marked_must_be_listed(run, provider, write_rows):
     write_rows(ONE)
     run(*MCP, "system.env.FAULT=unmarked").refused("system.read_tools", "remember, recall")
@@ -110,6 +119,14 @@ def test_tools_that_are_not_marked_must_be_listed(run, provider, write_rows):
 def test_a_server_that_cannot_be_used_is_refused_before_any_call(run, provider, options, phrase):
     run("system=mcp", *options).refused(phrase)
     assert not provider.calls
+
+
+@pytest.mark.parametrize("words", [["--api-key", "sk-123"], ["--token=sk-123"], ["Authorization: Bearer sk-123"]])
+def test_a_secret_in_the_command_is_not_recorded(words):
+    command = ["server", "--sort-key", "date", *words, "{store}"]
+    recorded = Composer().run(from_arguments(["system=mcp", f"system.command=[{','.join(command)}]"], sweep=False))
+    assert "sk-123" not in str(recorded.settings()) and "sk-123" in str(recorded.system.secret_values)
+    assert recorded.settings()["system"]["command"][:3] == command[:3]
 
 
 def test_a_bundled_server_says_how_to_install_it(run, tmp_path):

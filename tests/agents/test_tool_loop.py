@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from own_code import answers, statuses
 from stand_in import completion, error, tool_call
-from support import metrics, read_json, read_lines, sums
+from support import ROOT, metrics, read_json, read_lines, sums
 from tool_model import play, question, results
 
 FILES = "system=files"
@@ -156,6 +156,26 @@ def test_a_leak_counts_although_a_limit_kept_it_from_the_model(memtrial, paid, p
 def test_each_step_marks_the_steps_before_it_for_the_providers_cache(run, provider):
     run(FILES, "model=gpt-6-luna").ok()
     assert all("prompt_cache_breakpoint" in str(call.messages[-1]) for call in provider.calls)
+
+
+def test_long_tool_descriptions_are_a_prefix_that_all_questions_share(run, provider):
+    Path("conf/agent").mkdir(parents=True)
+    tools = (ROOT / "conf/agent/files.yaml").read_text().replace("Read a file", "Read a file" + " well" * 1000)
+    Path("conf/agent/files.yaml").write_text(tools)
+    run(FILES, "model=gpt-6-luna").ok()
+    shared = [call.messages[0]["content"][0] for call in provider.calls]
+    assert all(part["text"].endswith("Question: ") and "prompt_cache_breakpoint" in part for part in shared)
+
+
+@pytest.mark.parametrize(
+    ("route", "options"),
+    [("responses", ["model=gpt-6-luna", "model.reasoning_effort=low"]), ("messages", ["provider=anthropic"])],
+)
+def test_the_loop_runs_on_the_other_wire_formats(run, provider, route, options):
+    os.environ["ANTHROPIC_API_KEY"] = "none"
+    provider.script = lambda call: "Quill" if "(lines: " in call.text else tool_call(call, "list_files", {})
+    run(FILES, "system.max_steps=1", *options).ok()
+    assert ({call.route for call in provider.calls}, answers()) == ({route}, ["Quill"] * 3)
 
 
 def test_an_answer_that_was_cut_off_says_so(run, provider):

@@ -1,6 +1,7 @@
 """The run's model with a toolbox, as an instance that the runner takes through episodes."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 
 from memtrial.agents import wording
@@ -10,10 +11,13 @@ from memtrial.agents.sessions import parts
 from memtrial.agents.toolbox import Toolbox
 from memtrial.io.console import warn_once
 from memtrial.outside.instance import Instance
-from memtrial.records import History, Question
+from memtrial.records import History, Question, ToolUse
 from memtrial.router.traffic import Exchange
 from memtrial.systems.limit import ContextLimit
+from memtrial.workers.process import WorkerError
 from memtrial.workers.routed import Step, in_turn, together
+
+_MOST_SESSIONS_LOST = 3
 
 
 class Agent(Instance):
@@ -25,9 +29,10 @@ class Agent(Instance):
         self._remarks, self._cancelled = wording.remarks(), threading.Event()
         self._answer, self._ingest = wording.prompt(wording.ANSWER), wording.prompt(wording.INGEST)
         self._idle: list[Exchange] | None = None  # the replies of an ingestion, for as long as it has called no tool
+        self._lost_in_a_row = 0
 
     def reset(self) -> Step:
-        self._idle = []
+        self._idle, self._lost_in_a_row = [], 0
         return self.toolbox.reset()
 
     def ingest(self, history: History) -> Step:
@@ -41,6 +46,7 @@ class Agent(Instance):
                 prompt = self._ingest.fill(instructions=offer.instructions, session=part)
                 steps.append(step := self._run(Task(prompt=prompt, offer=offer, max_steps=self._ingest_steps)))
                 self._idle = None if step.tool_uses or self._idle is None else self._idle + step.calls
+                self._note_writes(step.tool_uses)
                 if step.value is None:
                     warn_once(f"the model used all of system.max_ingest_steps={self._ingest_steps} on a session.")
         return together(None, steps)
@@ -77,6 +83,18 @@ class Agent(Instance):
 
     def close(self) -> None:
         self.toolbox.close()
+
+    def _note_writes(self, uses: Sequence[ToolUse]) -> None:
+        """Fail if the store has stopped taking writes. The model would go on, and its memory would seem poor."""
+        reading = {tool.name for tool in self.toolbox.reading.tools}
+        if not (errors := [use.error for use in uses if use.tool not in reading]):
+            return
+        self._lost_in_a_row = 0 if None in errors else self._lost_in_a_row + 1
+        if self._lost_in_a_row >= _MOST_SESSIONS_LOST:
+            lost = f"every write failed in {_MOST_SESSIONS_LOST} sessions in a row"
+            raise WorkerError("tool_error", f"{lost}. The last error was: {errors[-1]!r:.200}")
+        if self._lost_in_a_row:
+            warn_once("in some sessions every write failed. `memtrial trace RUN EPISODE` shows the errors.")
 
     def _run(self, task: Task) -> Step:
         return ToolLoop(task, self.toolbox, self._caller, self._remarks, self._cancelled).run()

@@ -20,6 +20,7 @@ from memtrial.agents.background import Background
 from memtrial.agents.toolbox import Result, ranked
 from memtrial.io.files import scratch_folder
 from memtrial.io.own_code import routed_to
+from memtrial.io.secret_options import redact, secrets_in
 from memtrial.llm.messages import Tool
 from memtrial.records import Passage
 from memtrial.workers.host import Invocation
@@ -47,6 +48,9 @@ class Connection:
         self._home = None if address.url else self._cleanup.enter_context(scratch_folder()).resolve()
         self._own = str(self._home or f"memtrial-{secrets.token_hex(8)}")
         self._shown = f"/{_SHOWN}" if self._home else _SHOWN
+        # A password such as `test` is left in results, since hiding it would change what the memory said.
+        given = secrets_in([list(address.command), dict(address.values), address.url])
+        self._secrets = {each for each in given if not ((word := each.rpartition(" ")[2]).isalpha() or word.isdigit())}
         self._background = Background()
         self._closing = asyncio.Event()
         self._client: Client | None = None
@@ -99,9 +103,11 @@ class Connection:
         except (ConnectionClosedError, SessionNotFoundError):
             raise
         except MCPError as error:
-            return Result(error=self._public(str(error)))
+            return Result(error=self._public(self._log.redact(str(error))))
         texts = [self._public(text) for text in _texts(result)]
-        return Result(error="\n".join(texts)) if result.is_error else Result(ranked(map(Passage, texts)))
+        return (
+            Result(error=self._log.redact("\n".join(texts))) if result.is_error else Result(ranked(map(Passage, texts)))
+        )
 
     async def _hold(self, connected: asyncio.Future[Client]) -> None:
         """Keep the client open. The SDK wants it closed by the task that opened it."""
@@ -139,7 +145,7 @@ class Connection:
         return stdio_client(parameters, self._cleanup.enter_context(os.fdopen(writing, "w")))
 
     def _public(self, text: str) -> str:
-        return self._log.redact(text).replace(self._own, self._shown).encode(errors="replace").decode()
+        return redact(text, self._secrets).replace(self._own, self._shown).encode(errors="replace").decode()
 
 
 def _texts(result: types.CallToolResult) -> list[str]:

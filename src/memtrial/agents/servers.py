@@ -84,7 +84,8 @@ class OwnServer(Server):
     def contract(self) -> Contract:
         # One question at a time, so that a call which the server makes to the router is known to be that one's.
         hints = [] if self.concurrency else ["concurrency"]
-        return replace(super().contract(), concurrency=self.concurrency or 1, hints=hints, spends_elsewhere=True)
+        unseen = bool(self.url) or not self.routed
+        return replace(super().contract(), concurrency=self.concurrency or 1, hints=hints, spends_elsewhere=unseen)
 
     @property
     def kind(self) -> str:

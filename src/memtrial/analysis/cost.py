@@ -17,7 +17,7 @@ class Spend:
     calls: int | None = 0
     tokens: int | None = 0
     dollars: float | None = 0.0
-    at_least: bool = False  # in some phase no call was seen, though the system may have made some elsewhere
+    at_least: bool = False  # the system may have made calls that were not seen
 
     def __add__(self, other: "Spend") -> "Spend":
         return Spend(
@@ -60,7 +60,8 @@ def own_calls(run: RunFolder, phase: str) -> Spend:
         return Spend() if built_in else NOT_MEASURED
     if not (counts := run.metrics.system_tokens[phase].items()):
         return Spend(at_least=not built_in and not system.is_sealed)
-    return sum((_priced(run, model, c.calls, c.prompt_tokens, c.completion_tokens) for model, c in counts), Spend())
+    unseen = Spend(at_least=bool(run.metrics.lengths.mean_tool_calls and system.settings.get("url")))  # a server's own
+    return sum((_priced(run, model, c.calls, c.prompt_tokens, c.completion_tokens) for model, c in counts), unseen)
 
 
 def model_call(run: RunFolder, prompt: int | None, completion: int | None, calls: int = 1) -> Spend:

@@ -112,7 +112,8 @@ class Request:
         """
         head = json.dumps([address, parameters | self.tool_fields], sort_keys=True).encode()
         digest, size = hashlib.sha256(head), len(head) if self.tools else 0
-        longest = characters = prefix_characters = count = 0
+        longest = prefix_characters = count = 0
+        characters = size  # the tools, which come first, may be most of a prefix
         prefix = None
         for role, pieces, call_id, turn in self.messages:
             digest.update(b"\xff" + role.encode() + b"\xff")  # no UTF-8 text holds this byte
