@@ -88,3 +88,10 @@ def test_a_class_whose_methods_change_while_its_source_does_not_is_never_run_as_
     memtrial(*RUN).refused("Run the command again")
     memtrial(*RUN).ok()
     assert answers() == ["Ada"]
+
+
+def test_where_calls_are_forbidden_a_class_gets_no_key_to_spend_with_elsewhere(memtrial):
+    write_agent("def query(self, question): return os.environ['GROQ_API_KEY']")
+    os.environ.update(GROQ_API_KEY="real", MEMTRIAL_NO_CALLS="1")
+    memtrial(*RUN).ok()
+    assert answers() == ["none"]

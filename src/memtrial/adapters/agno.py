@@ -10,6 +10,7 @@ from memtrial.records import History
 
 
 class Agno(Additive, Framework):
+    id = "memtrial.adapters.agno.Agno"
     environment: ClassVar[str | None] = "agno"
     variables: ClassVar[dict[str, str]] = {"AGNO_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 0.5

@@ -13,6 +13,7 @@ _CHUNKS_A_REQUEST = 16
 
 
 class LangGraph(Additive, Framework):
+    id = "memtrial.adapters.langgraph.LangGraph"
     environment: ClassVar[str | None] = "langgraph"
     variables: ClassVar[dict[str, str]] = {"LANGSMITH_TRACING": "false"}
     gigabytes: ClassVar[float | None] = 0.5

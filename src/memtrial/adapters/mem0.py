@@ -19,6 +19,7 @@ _SPACY_MODEL = Download("spacy", "en_core_web_sm-3.8.0", "en_core_web_sm/__init_
 
 
 class Mem0(Additive, Product):
+    id = "memtrial.adapters.mem0.Mem0"
     environment: ClassVar[str | None] = "mem0"
     variables: ClassVar[dict[str, str]] = {"MEM0_TELEMETRY": "false"}
     gigabytes: ClassVar[float | None] = 1

@@ -12,6 +12,7 @@ from memtrial.records import History
 
 
 class OpenAIAgents(Additive, Framework):
+    id = "memtrial.adapters.openai_agents.OpenAIAgents"
     environment: ClassVar[str | None] = "openai_agents"
     variables: ClassVar[dict[str, str]] = {"OPENAI_AGENTS_DISABLE_TRACING": "1"}
     gigabytes: ClassVar[float | None] = 0.5

@@ -30,6 +30,7 @@ _ENTITY_TYPES = {
 
 
 class Zep(Additive, Product):
+    id = "memtrial.adapters.zep.Zep"
     environment: ClassVar[str | None] = "zep"
     keys: ClassVar[tuple[str, ...]] = ("ZEP_API_KEY",)
     required_keys: ClassVar[tuple[str, ...]] = keys

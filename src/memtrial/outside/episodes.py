@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -39,6 +39,11 @@ class EpisodeWorker:
     def _instance(self) -> Instance:
         self._instances = self._instances or [instance_of(self._contract, self._site)]
         return self._instances[0]
+
+    def start(self) -> None:
+        """Start its instance ahead of need."""
+        with suppress(WorkerError):  # which its first episode then gets
+            _ = self._instance
 
     def take_through(
         self, episode: Episode, work: Sequence[tuple[Cut, Pending]], settled: Callable[[bool], None], status: str = OK

@@ -147,7 +147,7 @@ class RunningOutside(RunningSystem):
     def _start_workers(self, count: int) -> None:
         self._idle += [self._new_worker() for _ in range(count)]
         with ThreadPoolExecutor(count) as threads:
-            list(threads.map(lambda worker: worker._instance, self._idle))
+            list(threads.map(EpisodeWorker.start, self._idle))
 
     def _try_a_new_store(self) -> None:
         """Make sure that each episode will start from nothing. No episode is run unless that could be seen."""

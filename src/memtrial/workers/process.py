@@ -66,6 +66,7 @@ class Link(NamedTuple):
 
     address: str
     held_up: Callable[[], float] = float  # seconds so far that were the provider's fault, which no time limit counts
+    replays_only: bool = False
 
 
 def wait_for(
@@ -80,6 +81,13 @@ def wait_for(
             raise WorkerError("system_timeout", f"did not return in {seconds:g} s", lost=True)
 
 
+def _variables(program: Program, link: Link | None) -> dict[str, str]:
+    variables = dict(program.variables)
+    if link and link.replays_only:  # nor may a client with an address of its own spend
+        variables |= {name: "none" for name in variables if name.upper().endswith("API_KEY")}
+    return variables | routed_to(link.address if link else None, variables)
+
+
 class Process:
     def __init__(self, program: Program, log: Log, link: Link | None) -> None:
         self._process = subprocess.Popen(
@@ -89,7 +97,7 @@ class Process:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=program.folder,
-            env={**program.variables, **routed_to(link.address if link else None, program.variables)},
+            env=_variables(program, link),
             start_new_session=True,
         )
         assert self._process.stdin and self._process.stdout

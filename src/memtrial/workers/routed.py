@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memtrial.io.console import say
+from memtrial.io.paths import calls_forbidden
 from memtrial.io.secret_options import redact
 from memtrial.llm.endpoint import ChatOptions
 from memtrial.llm.messages import Origin
@@ -115,7 +116,8 @@ class Site(ExitStack):
     @contextmanager
     def worker(self, start: Start) -> Iterator["Worker"]:
         traffic = self.traffic() if self._routed else None
-        with start(self.log, Link(traffic.address, traffic.held_up) if traffic else None) as transport:
+        replays_only = calls_forbidden() or not self.routing.buys
+        with start(self.log, Link(traffic.address, traffic.held_up, replays_only) if traffic else None) as transport:
             yield Worker(transport, traffic, self)
 
     def traffic(self) -> Traffic:
