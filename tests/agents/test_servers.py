@@ -64,6 +64,20 @@ def test_a_server_over_http_runs_every_time_and_keeps_episodes_apart(run, provid
     run("system=mcp", *ignored).refused("still knew a fact from the last one")
 
 
+def test_a_reviewer_with_no_key_rebuilds_a_run_from_the_replies_that_dvc_carries(memtrial, settings, address):
+    options = dict(setting.split("=") for setting in settings)
+    entry = {"system": "mcp", "set": {"system": {"url": f"{address}?user={{store}}"}}}
+    Path("params.yaml").write_text(json.dumps({"runs": {"a": options | entry}}))
+    built = []
+    for cache in ("first", "second"):
+        os.environ["MEMTRIAL_CACHE"] = str(Path("..", cache).resolve())
+        memtrial("stage", "compose").ok()
+        memtrial("stage", "answer", "a").ok()
+        built.append([file.read_bytes() for file in sorted(Path("results/runs/a").glob("*.jsonl"))])
+        os.environ.pop("OPENAI_API_KEY", None)
+    assert built[0] == built[1]
+
+
 def test_a_question_cannot_write(run, provider, write_rows, address):
     def script(call):
         if question(call) == "Which café?" and len(results(call)) < 2:

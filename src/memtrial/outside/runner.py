@@ -12,6 +12,7 @@ from typing import Any
 
 from memtrial.errors import IncompleteError, MemtrialError, UsageError
 from memtrial.io.console import counted, say, warn
+from memtrial.io.paths import calls_forbidden
 from memtrial.llm.cache import CLAIM_POLL_SECONDS
 from memtrial.llm.money import Usage
 from memtrial.outside.contract import Contract
@@ -151,7 +152,9 @@ class RunningOutside(RunningSystem):
 
     def _try_a_new_store(self) -> None:
         """Make sure that each episode will start from nothing. No episode is run unless that could be seen."""
-        if not self._contract.may_share_a_store or self.usage.stopped:
+        # Where no call can be bought, as for a reviewer with no key, mixed episodes would fail to replay.
+        only_replays = calls_forbidden() or not self._setup.provider.usable
+        if not self._contract.may_share_a_store or self.usage.stopped or only_replays:
             return
         spent = Usage()
         try:
