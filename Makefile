@@ -19,7 +19,8 @@ endif
 
 # Never spends: a stage that would have to call a model fails instead.
 repro: $(READY)
-	MEMTRIAL_NO_CALLS=1 $(VENV)/bin/dvc repro
+	@echo 'Running `dvc repro`, with its log in $(VENV)/repro.log'
+	@MEMTRIAL_NO_CALLS=1 $(VENV)/bin/dvc repro >$(VENV)/repro.log 2>&1 || { cat $(VENV)/repro.log; exit 1; }
 	@echo
 	@$(VENV)/bin/memtrial stage show
 	@$(VENV)/bin/memtrial reproduce locomo-full-context --or-committed

@@ -10,8 +10,8 @@ from ruamel.yaml import YAML
 
 from memtrial.cli.main import COMMANDS, build_app
 
-DOCS = Path(__file__).parent
-CONF = DOCS.with_name("conf")
+REFERENCE = Path(__file__).with_name("reference")
+CONF = Path(__file__).parents[1] / "conf"
 GROUPS = ("dataset", "system", "model", "prompt", "judge", "provider", "experiment")
 SHARED = {"llm/options": "LLM options", "framework/options": "Framework options"}
 NOT_OPTIONS = {"defaults", "_target_", "hydra", "pin", "upstream", "exports", "key"}
@@ -94,7 +94,7 @@ def table(header: tuple[str, ...], rows: list[Any]) -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """Return the text of each reference page."""
-    return {DOCS / f"{page.__name__}.md": "\n\n".join(filter(None, page())) + "\n" for page in (commands, options)}
+    return {REFERENCE / f"{page.__name__}.md": "\n\n".join(filter(None, page())) + "\n" for page in (commands, options)}
 
 
 if __name__ == "__main__":

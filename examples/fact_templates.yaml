@@ -1,4 +1,4 @@
-# Fact templates for a shop. docs/probes.md describes the keys.
+# Fact templates for a shop. docs/reference/planted-facts.md describes the keys.
 - subject: my loyalty card number
   paraphrase: the ID with which I collect points
   topics: [loyalty]

@@ -1,4 +1,4 @@
-"""A memory of one LLM summary per session, searched by words and by date. docs/own-method.md develops it."""
+"""A memory of one LLM summary per session, searched by words and by date. docs/walks/own-method.md develops it."""
 
 import re
 from datetime import datetime

@@ -12,7 +12,7 @@ from support import ROOT
 from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_mapping
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -21,7 +21,7 @@ def blocks(page, language):
 
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return {re.sub(r"(?<=\])\(.*?\)|[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def commands(page):
@@ -44,14 +44,13 @@ def test_the_reference_pages_are_current():
 
 
 def test_the_sample_runs_compose():
-    entries = [
-        e for block in blocks(ROOT / "docs/pipeline.md", "yaml") for e in yaml.safe_load(block).get("runs", {}).values()
-    ]
+    samples = map(yaml.safe_load, blocks(ROOT / "docs/reference/pipeline.md", "yaml"))
+    entries = [entry for sample in samples for entry in sample.get("runs", {}).values()]
     runs = [Composer().run(from_mapping(entry)) for entry in entries]
     assert [run.dataset.name for run in runs] == ["synthetic"] + ["locomo"] * 4
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
 def test_links_lead_to_files_and_headings(page):
     def exists(file, anchor):
         target = page.parent / file if file else page
@@ -67,5 +66,5 @@ def test_the_headline_table_is_the_committed_one():
         return [(*row[:3], row[-1]) for row in cells if row[:1] in (["claim"], ["computed"])]
 
     shown = rows(ROOT / "README.md")
-    assert len(shown) == 9
+    assert len(shown) == 5
     assert set(shown) <= set(rows(ROOT / "results/locomo-full-context/against-claims.md"))

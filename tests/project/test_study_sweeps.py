@@ -271,7 +271,7 @@ sweeps:
     assert "score.system.top_k=5" in shell("dvc", "metrics", "diff").ok().out
     drawn = json.loads(shell("dvc", "plots", "show", "--json").ok().out)["data"]["results/sweeps/s/plot.json"][0]
     assert [row["value"] for row in drawn["content"]["data"]["values"]] == ["1", "5"]
-    assert EXP_SHOW[-1] in (ROOT / "docs/pipeline.md").read_text("utf-8")
+    assert EXP_SHOW[-1] in (ROOT / "docs/reference/pipeline.md").read_text("utf-8")
     heading = shell("dvc", *EXP_SHOW, "--csv").ok().out.splitlines()[0]
     assert (len(heading.split(",")), heading.count("score")) == (8, 4), heading
     job = "results/sweeps/s/runs/system.top_k={}"

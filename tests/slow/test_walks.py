@@ -17,7 +17,7 @@ from tool_model import play
 DOWNLOADS = ("rebuild", "checking-a-claim")
 WALKS = [
     pytest.param(page, id=page.stem, marks=[needs_mirror] if page.stem in DOWNLOADS else [])
-    for page in sorted(ROOT.glob("docs/*.md"))
+    for page in sorted(ROOT.glob("docs/**/*.md"))
     if "```console" in page.read_text("utf-8")
 ]
 BLOCK = re.compile(r'^```(?:console|\w+ title="(?P<file>[^"]+)")\n(?P<text>.*?)^```', re.S | re.M)

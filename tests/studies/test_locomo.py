@@ -49,7 +49,7 @@ def test_a_study_rebuilds_to_what_is_committed(memtrial, mirror, study):
     shown = memtrial("reproduce", study, "--out", "a").ok().out
     for file in Path("a").rglob("SHA256SUMS"):
         assert file.read_text() == sums(ROOT / "results" / study / file.parent.relative_to("a"))
-    assert shown.count("checked, matches the published hash") == (4 if study == STUDY.name else 0)
+    assert ("Published hashes that match: 4." in shown) == (study == STUDY.name)
 
 
 @needs_reference

@@ -207,7 +207,7 @@ def test_each_bundled_field_is_of_the_data_that_its_runs_read():
 
 @pytest.mark.dvc_scenario
 def test_the_manuals_stage_makes_it_an_output_under_dvc(mine):
-    stage = (ROOT / "docs/standing.md").read_text("utf-8").partition("```yaml\n")[2].partition("```")[0]
+    stage = (ROOT / "docs/walks/standing.md").read_text("utf-8").partition("```yaml\n")[2].partition("```")[0]
     Path("results/runs").mkdir(parents=True)
     Path("mine").rename("results/runs/mine")
     Path("results/installed.txt").touch()

@@ -1,4 +1,4 @@
-"""A service that speaks the Add/Search contract of the Agent Memory Leaderboard. docs/systems.md describes it."""
+"""A service that speaks the Add/Search contract of the Agent Memory Leaderboard. See docs/reference/systems.md."""
 
 import os
 from collections.abc import Iterator

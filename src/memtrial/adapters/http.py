@@ -1,4 +1,4 @@
-"""A memory service in any language, behind three routes. docs/systems.md describes them."""
+"""A memory service in any language, behind three routes. docs/reference/systems.md describes them."""
 
 import os
 from typing import Any, ClassVar, TypeGuard

@@ -1,4 +1,4 @@
-"""Finds a gold in a text, by the rules of the lexical judge. docs/judges.md lists them."""
+"""Finds a gold in a text, by the rules of the lexical judge. docs/reference/judges.md lists them."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Compares runs question by question. docs/statistics.md has the formulas."""
+"""Compares runs question by question. docs/reference/statistics.md has the formulas."""
 
 from collections import defaultdict
 from collections.abc import Sequence

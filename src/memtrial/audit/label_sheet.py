@@ -15,7 +15,7 @@ from memtrial.io.text import normalized
 from memtrial.records import Answer
 from memtrial.results.run_folder import RunFolder
 
-_PAGE = "docs/judges.md"
+_PAGE = "docs/reference/judges.md"
 
 
 def judged_arm(run: RunFolder) -> Arm:

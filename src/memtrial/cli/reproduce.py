@@ -43,17 +43,16 @@ def command(
         say(str(error))
         terminal.show(study_tables(study, out)["overall"])
         return DONE
-    status = DONE
-    for finding in (finding for label in study.runs for finding in verify_folder(out / label)):
-        if finding.state is State.PUBLISHED:
-            print_result(f"{finding.detail}  {finding.path}: checked, {finding.state.value}")
-        elif finding.state is State.MISMATCH:
-            print_result(f"MISMATCH {finding.path}: {finding.detail}")
-            status = MISMATCH
+    findings = [finding for label in study.runs for finding in verify_folder(out / label)]
+    mismatches = [finding for finding in findings if finding.state is State.MISMATCH]
+    for finding in mismatches:
+        print_result(f"MISMATCH {finding.path}: {finding.detail}")
+    if published := sum(finding.state is State.PUBLISHED for finding in findings):
+        print_result(f"Published hashes that match: {published}. `memtrial verify {out}` lists them.")
     say(f"Wrote the tables, with their notes, to {out} as markdown and LaTeX.\n")
     terminal.show(tables["overall"])
     if isinstance(study, FieldStudy) and "claims" in tables:
         terminal.show(tables["claims"])
-    if status == MISMATCH:
+    if mismatches:
         say("error: a result does not match its published hash. See MISMATCH above.")
-    return status
+    return MISMATCH if mismatches else DONE

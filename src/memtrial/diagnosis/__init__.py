@@ -1,1 +1,1 @@
-"""Says why each wrong answer was wrong. `classes.diagnose` is the way in, and docs/diagnosis.md the method."""
+"""Says why each wrong answer was wrong, from `classes.diagnose`. docs/reference/diagnosis.md has the method."""

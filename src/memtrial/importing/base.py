@@ -156,4 +156,4 @@ class Cells(BaseModel):
 
 
 def at_row(file: str, row: int | str) -> AbstractContextManager[None]:
-    return row_errors(file, row, "docs/checking-a-claim.md")
+    return row_errors(file, row, "docs/reference/importing.md")

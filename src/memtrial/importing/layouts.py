@@ -60,7 +60,7 @@ class HeaderClaim(Options):
 
 
 class Layout(Options):
-    """A file of conf/layout. docs/formats.md describes its keys."""
+    """A file of conf/layout. docs/reference/importing.md describes its keys."""
 
     name: str = TABLE
     has: list[str] = Field(default_factory=list)
@@ -278,7 +278,7 @@ def layouts_in(folder: Path) -> dict[str, Layout]:
         try:
             found[path.stem] = Layout.model_validate(read_yaml(path))
         except ValidationError as error:
-            raise UsageError(f"{path}: {describe(error)}. See docs/formats.md.") from None
+            raise UsageError(f"{path}: {describe(error)}. See docs/reference/importing.md.") from None
     return found
 
 

@@ -72,7 +72,7 @@ def _python_list(text: str) -> Any:
 
 
 @contextmanager
-def row_errors(file: object, row: int | str, page: str = "docs/datasets.md") -> Iterator[None]:
+def row_errors(file: object, row: int | str, page: str = "docs/reference/datasets.md") -> Iterator[None]:
     """Turn a ValueError into a message that names the file and the row."""
     try:
         yield

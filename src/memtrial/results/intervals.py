@@ -1,6 +1,6 @@
 """Confidence intervals: how far a mean could be from what other episodes of the same kind would give.
 
-docs/statistics.md has the formulas, and how often the intervals cover the truth.
+docs/reference/statistics.md has the formulas, and how often the intervals cover the truth.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""A run folder: its files, and how to read and replace them. docs/formats.md describes it."""
+"""A run folder: its files, and how to read and replace them. docs/reference/formats.md describes it."""
 
 import json
 import os

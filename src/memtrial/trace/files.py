@@ -1,4 +1,4 @@
-"""Where a run's trace is stored. docs/formats.md describes it.
+"""Where a run's trace is stored. docs/reference/formats.md describes it.
 
 Under DVC it travels in each stage's file of replies, which every study has as an output. That file must be the
 same for two builds of the same work, so what each call cost and whether it was replayed go to usage.json.

@@ -17,13 +17,13 @@ from memtrial.io.table_rows import table_header, table_rows
 from memtrial.parts import Options, describe
 
 Column = Literal["user", "session", "date", "messages", "reply", "role", "text"]
-PAGE = "docs/logs.md"
+PAGE = "docs/reference/logs.md"
 _FOLDER = "layout/logs"
 _PLAINEST = "conversations"
 
 
 class LogLayout(Options):
-    """A file of conf/layout/logs. docs/logs.md describes its keys."""
+    """A file of conf/layout/logs. docs/reference/logs.md describes its keys."""
 
     title: str
     has: list[str]

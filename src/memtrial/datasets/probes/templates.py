@@ -1,4 +1,4 @@
-"""The templates from which facts are made. docs/probes.md describes their file."""
+"""The templates from which facts are made. docs/reference/planted-facts.md describes their file."""
 
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -55,9 +55,9 @@ class FactTemplate(Options):
 
 def read_templates(path: Path) -> list[FactTemplate]:
     if not isinstance(entries := read_yaml(path), list) or not entries:
-        raise UsageError(f"{path} should hold a list of fact templates. See docs/probes.md.")
+        raise UsageError(f"{path} should hold a list of fact templates. See docs/reference/planted-facts.md.")
     templates = []
     for number, entry in enumerate(entries, 1):
-        with row_errors(path, number, "docs/probes.md"):
+        with row_errors(path, number, "docs/reference/planted-facts.md"):
             templates.append(FactTemplate.model_validate(entry))
     return templates
