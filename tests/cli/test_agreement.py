@@ -8,6 +8,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from reports import Page
 from support import metrics
 
 from memtrial import load_runs
@@ -143,7 +144,7 @@ def check_each_run(memtrial, study):
     labels = [run.label for run in study.runs]
     memtrial("tables", *labels, "--columns", "run,score,interval,n", "--out", "t").ok()
     memtrial("report", *labels, "--out", "report.html").ok()
-    page, frame = re.sub(r"\s+", " ", Path("report.html").read_text("utf-8")), load_runs(*labels)
+    page, frame = " ".join(Page("report.html").words["ranking"].split()), load_runs(*labels)
     for run, row in zip(study.runs, table("t/overall.md"), strict=True):
         stored, score, n = metrics(run.label), study.score(run), len(run.passed)
         assert (stored["score"], stored["scored"]) == (pytest.approx(score), n)
@@ -153,7 +154,7 @@ def check_each_run(memtrial, study):
         assert (row["Score"], row["95% interval"], row["n"].split()[0]) == (figure, span, str(n))
         stated = f"{figure}% (95% interval {span})" if n > 1 else f"{figure}%"
         assert f"scores {stated} on {n} question" in memtrial("audit", run.label).ok().out
-        assert (f"{figure} ({span})" if n > 1 else figure) in page
+        assert re.search(rf"The numbers.* {run.label} (?:(?!run\d).)*{figure} {span} {n} ", page)
         own = frame[(frame["run"] == run.label) & frame["score"].notna()]
         assert dict(zip(own["id"], own["score"] == 1, strict=True)) == run.passed
         found = printed(memtrial, "diagnose", run.label)

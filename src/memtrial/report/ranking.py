@@ -50,9 +50,11 @@ def ranking(dataset: str, groups: Sequence[ProtocolGroup]) -> Section:
     for group in groups:
         heading = heading_of(dataset, group, groups)
         mark: Mark = "solid" if group.rankable else "untested"
-        own = [replace(row, mark=mark) for _, row, _ in pooled_rows(group.runs)]
+        configs = list(pooled_rows(group.runs))
+        own = [replace(row, mark=mark) for _, row, _ in configs]
         rows.setdefault(heading, []).extend(sorted(own, key=lambda row: -(row.value or 0)) if group.rankable else own)
         tables.append(replace(scores.overall(group.runs), caption=f"{heading}. Scores are in percent."))
+        tables[-1].notes.extend(f"Pooled, {row.label} scores {row.stated}." for trials, row, _ in configs if trials[1:])
     caption = captions.interval_notes(runs)
     caption += dict.fromkeys(average.figure_note() for run in runs if (average := average_of(run.config.dataset)))
     if not all(group.rankable for group in groups):
