@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from own_code import events, write_agent
+from own_code import events, write_agent, write_module
 from stand_in import error
 from support import conversation, locomo_file, metrics, read_json, read_lines, sums
 
@@ -138,6 +138,29 @@ def test_an_episode_is_ingested_once_and_only_if_it_is_asked_about(memtrial, epi
     ingested = [event for event in events() if ":" in event and event.strip()[0].isdigit()]
     assert len(ingested) == len(set(ingested)) == metrics("a")["episodes"]
     assert metrics("a")["race"]["asked"] < 20
+
+
+def test_questions_that_are_judged_together_are_drawn_and_traced_together(memtrial, provider, paid):
+    write_module("""
+        from openai import OpenAI
+        from memtrial import Judge
+        from memtrial.llm.messages import Outcome
+        class Pairs(Judge):
+            def batches(self, answers): return [answers[at : at + 2] for at in range(0, len(answers), 2)]
+            async def score(self, answer, repeat, ask): return Outcome("ok", float(answer.answer != "Unknown"))
+            async def score_batch(self, answers, repeat, ask):
+                OpenAI().chat.completions.create(**request(str([(each.id, each.answer) for each in answers])))
+                return await super().score_batch(answers, repeat, ask)
+    """)
+    run = ["run", *paid[1:], "dataset.conversations=4", "judge=custom", "judge._target_=mine.Pairs"]
+    memtrial(*run, "system=bm25", "out=base").ok()
+    provider.reset()
+    memtrial(*run, "system=none", "race=base", "out=a").ok()
+    assert 2 * len(provider.calls) == len(ids("a")) < 56
+    first, second = (json.loads(memtrial("trace", "a", id, "--json").ok().out)["calls"] for id in ids("a")[:2])
+    assert first == second != []
+    memtrial(*run, "system=none", "out=a").ok()
+    assert len(provider.calls) == 28
 
 
 def test_each_job_of_a_sweep_races(memtrial, stopped):
