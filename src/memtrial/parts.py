@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.io.own_code import OwnCode
 
 
@@ -81,17 +81,3 @@ def build_options(kind: type[Built], values: Mapping[str, Any], prefix: str = ""
         return kind.model_validate(values)
     except ValidationError as error:
         raise UsageError(f"{describe(error, prefix)}.") from None
-
-
-def describe(error: ValidationError, prefix: str = "") -> str:
-    """Return pydantic's first complaint, as `key: reason`."""
-    problem = error.errors()[0]
-    key = ".".join(str(step) for step in (prefix, *problem["loc"]) if step != "")
-    reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    if problem["type"] == "missing":
-        reason = "is missing"
-    elif problem["type"] == "extra_forbidden":
-        reason = "is not an option here"
-    elif not isinstance(problem["input"], dict | list):
-        reason += f", not {problem['input']!r:.60}"
-    return f"{key}: {reason}" if key else reason

@@ -11,9 +11,9 @@ from pydantic import Field
 from memtrial.errors import UsageError
 from memtrial.io.files import read_text, read_yaml, sha256_of_text
 from memtrial.io.paths import conf_file
-from memtrial.io.pins import Pin
 from memtrial.io.python_strings import string_in_source
 from memtrial.parts import Count, Options, Part
+from memtrial.pins import Pin
 
 
 class Template(Options):

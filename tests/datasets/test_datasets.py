@@ -14,7 +14,7 @@ from memtrial.config.compose import Composer
 from memtrial.datasets.locomo import Locomo
 from memtrial.datasets.synthetic import Synthetic
 from memtrial.errors import UsageError
-from memtrial.io.pins import Pin
+from memtrial.pins import Pin
 
 ADVERSARIAL = {"question": "What is Ada's dog called?", "adversarial_answer": "Mochi", "category": 5}
 WHEN = {"question": "When did Ada get her cat?", "answer": 2022, "category": 2, "evidence": ["D1:1; D:1:02", "D9:9"]}

@@ -15,8 +15,8 @@ from support import KEY, metrics, needs_mirror
 
 from memtrial.config.compose import Composer
 from memtrial.errors import UsageError
-from memtrial.io.pins import FolderPin
 from memtrial.judges.memora import fama
+from memtrial.pins import FolderPin
 
 OWN = ["dataset=memora", "dataset.path=clone/data/weekly"]
 

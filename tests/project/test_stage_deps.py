@@ -15,11 +15,14 @@ import yaml
 from support import ROOT, needs_mirror, shell
 
 STAGES = {
-    name: stage.get("do", stage) for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()
+    name: stage.get("do", stage)
+    for name, stage in yaml.safe_load((ROOT / "dvc.yaml").read_text())["stages"].items()
+    if not stage.get("always_changed")
 }
+ALL_STAGES = {"data", *STAGES}
 STUDIES = sorted(path.stem for path in (ROOT / "conf/study").glob("*.yaml"))
 ENTRY_POINTS = {
-    **{name: f"memtrial.project.stages.{name}" for name in ("data", "compose", "answer", "judge")},
+    **{name: f"memtrial.project.stages.{name}" for name in ("compose", "answer", "judge")},
     **{name: f"memtrial.project.result_stages.{name}" for name in ("aggregate", "tables", "report")},
     "sweep": "memtrial.project.sweep_stage.sweep",
     "reproduce": "memtrial.cli.reproduce.command",
@@ -31,7 +34,7 @@ import json, sys
 opened = []
 sys.addaudithook(lambda event, arguments: event == "open" and opened.append(str(arguments[0])))
 from memtrial.cli.main import main
-from memtrial.io import pins
+from memtrial import pins
 from memtrial.project.installed import fingerprint
 from memtrial.results.published import known_file
 
@@ -60,7 +63,7 @@ def entry_imports(stage):
     """The stage's module, and what is imported at its top or in the stage's own function."""
     module, _, function = ENTRY_POINTS[stage].rpartition(".")
     tree = ast.parse(inspect.getsource(importlib.import_module(module)))
-    others = [n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in ENTRY_POINTS and n.name != function]
+    others = [n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name in ALL_STAGES and n.name != function]
     skipped = {line for node in others for line in range(node.lineno, node.end_lineno + 1)}
     graph = import_graph()
     return module, {
@@ -144,7 +147,7 @@ def test_a_stage_depends_on_the_config_files_that_it_reads():
     stages = ("data", "compose", "answer a", "judge a", "aggregate a", "sweep s", "tables", "report")
     commands = [f"stage {stage}" for stage in stages]
     found = files_opened([*commands, *(f"reproduce {study}" for study in STUDIES)], "--no-pins")
-    for command in commands:
+    for command in commands[1:]:  # data runs every time
         status, files = found[command]
         stage = command.split()[1]
         # answer and judge refuse to run unless conf/ still gives the settings that compose wrote, which they depend on.

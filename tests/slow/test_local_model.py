@@ -12,8 +12,8 @@ import pytest
 from support import closed_port, metrics, read_lines
 
 from memtrial.config.compose import Composer
-from memtrial.io.pins import UnavailableError
 from memtrial.io.sums import write_sums
+from memtrial.pins import UnavailableError
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 

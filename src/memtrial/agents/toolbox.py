@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError, validate_call
 
 from memtrial.agents.wording import Offer
+from memtrial.errors import describe
 from memtrial.io.text import CHARACTERS_PER_TOKEN
-from memtrial.parts import describe
 from memtrial.records import History, Passage, Question
 from memtrial.workers.routed import Step
 

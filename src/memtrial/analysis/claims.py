@@ -8,10 +8,10 @@ from decimal import Decimal
 from pydantic import ValidationError
 
 from memtrial.analysis.scored import Arm
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.io.files import read_yaml
 from memtrial.io.paths import conf_file
-from memtrial.parts import Options, describe
+from memtrial.parts import Options
 from memtrial.protocols import benchmark_of
 from memtrial.results.claims import Claim
 from memtrial.results.comparability import questions_held

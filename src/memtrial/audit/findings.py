@@ -12,7 +12,7 @@ from memtrial.analysis.paired import compare_pair
 from memtrial.analysis.scored import Arm, NothingSharedError, Scored, align_questions, arm_of, judging_command
 from memtrial.analysis.served import CUT_OFF, doubts
 from memtrial.io.console import counted, warn
-from memtrial.io.pins import UnavailableError
+from memtrial.pins import UnavailableError
 from memtrial.protocols import benchmark_of
 from memtrial.records import Answer
 from memtrial.results.comparability import other_differences, questions_held

@@ -26,7 +26,7 @@ def command(
     ] = False,
 ) -> int:
     """Rebuild a study from its pinned inputs."""
-    from memtrial.io.pins import UnavailableError
+    from memtrial.pins import UnavailableError
     from memtrial.results.published import FieldStudy, load_study
     from memtrial.results.verify import State, verify_folder
     from memtrial.studies.reproduce import reproduce, study_tables

@@ -14,9 +14,9 @@ from pydantic import Field, field_validator, model_validator
 
 from memtrial.errors import UsageError
 from memtrial.io.files import sha256_of, sha256_of_text
-from memtrial.io.pins import Pin
 from memtrial.llm.money import Budget, Usage
 from memtrial.parts import Count, Index, Part, is_unset
+from memtrial.pins import Pin
 from memtrial.protocols.averages import Average
 from memtrial.records import Answer, Episode
 

@@ -11,9 +11,9 @@ from memtrial.datasets.base import Dataset
 from memtrial.datasets.histories import Session, chat, session_time
 from memtrial.errors import UsageError
 from memtrial.io.json_rows import json_rows
-from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, row_errors
 from memtrial.parts import Count, is_unset
+from memtrial.pins import Pin
 from memtrial.records import Episode, History, Question, Turn
 
 _QUESTIONS = "probing_questions/probing_questions.json"

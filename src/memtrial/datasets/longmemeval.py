@@ -10,8 +10,8 @@ from typing_extensions import TypedDict
 from memtrial.datasets.base import Dataset
 from memtrial.datasets.histories import Session, chat, session_time, with_date
 from memtrial.io.json_rows import json_rows
-from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, row_errors
+from memtrial.pins import Pin
 from memtrial.protocols.longmemeval import is_abstention
 from memtrial.records import Episode, Question, Turn
 

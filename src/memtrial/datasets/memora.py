@@ -11,8 +11,8 @@ from memtrial.datasets.base import Dataset
 from memtrial.datasets.histories import Session, chat, session_time, with_date
 from memtrial.errors import UsageError
 from memtrial.io.json_rows import json_rows
-from memtrial.io.pins import FolderPin, Pin, sha256_of_files
 from memtrial.io.rows import Row, Text, row_errors
+from memtrial.pins import FolderPin, Pin, sha256_of_files
 from memtrial.records import Episode, Question, Turn
 
 Period = Literal["weekly", "monthly", "quarterly"]

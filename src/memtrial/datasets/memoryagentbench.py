@@ -12,10 +12,10 @@ from memtrial.io.console import warn_once
 from memtrial.io.file_kinds import kind_of
 from memtrial.io.files import sha256_of_text
 from memtrial.io.json_rows import json_rows
-from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, row_errors
 from memtrial.io.table_rows import parquet_rows
 from memtrial.parts import Count
+from memtrial.pins import Pin
 from memtrial.prompts import Template
 from memtrial.protocols.longmemeval import is_abstention
 from memtrial.protocols.memoryagentbench import CATEGORY_CENTRIC, SPLITS, SUBTASKS, movie_titles

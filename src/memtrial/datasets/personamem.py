@@ -11,9 +11,9 @@ from memtrial.datasets.base import Dataset
 from memtrial.datasets.histories import Session, chat
 from memtrial.errors import UsageError
 from memtrial.io.json_rows import json_rows
-from memtrial.io.pins import Pin
 from memtrial.io.rows import Row, Text, list_in_cell, row_errors
 from memtrial.io.table_rows import table_rows
+from memtrial.pins import Pin
 from memtrial.records import Episode, History, Question, Turn
 
 _INSTRUCTION = "Choose the reply that suits this user best, even if unsure. End with <final_answer> and its (letter)."

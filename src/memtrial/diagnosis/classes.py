@@ -15,8 +15,8 @@ from memtrial.diagnosis.evidence import Trace, Traces, trace_evidence
 from memtrial.diagnosis.source import open_dataset
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
-from memtrial.io.pins import UnavailableError
 from memtrial.judges.rules import outcome_by_rule
+from memtrial.pins import UnavailableError
 from memtrial.protocols import benchmark_of
 from memtrial.records import OK
 from memtrial.results.intervals import Gap, mean_with_interval

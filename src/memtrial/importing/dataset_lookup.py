@@ -12,8 +12,8 @@ from memtrial.errors import UsageError
 from memtrial.importing.base import Line, ResultFile
 from memtrial.importing.joining import mostly_found
 from memtrial.io.console import warn
-from memtrial.io.pins import UnavailableError
 from memtrial.io.text import normalized
+from memtrial.pins import UnavailableError
 from memtrial.protocols import BENCHMARKS, benchmark_of
 from memtrial.records import Answer
 from memtrial.results.config import NOT_STATED

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import jmespath
 from pydantic import Field, ValidationError, field_validator
 
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.importing.base import Cells, Line, ResultFile, are_verdicts, at_row, is_verdict_name
 from memtrial.importing.rows import Document, Rows
 from memtrial.importing.special_cases import SPECIAL_CASES
@@ -19,7 +19,7 @@ from memtrial.io.expressions import Evaluator
 from memtrial.io.files import read_yaml, write_text, yaml_text
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.io.rows import Row, lower_keys
-from memtrial.parts import Options, describe
+from memtrial.parts import Options
 from memtrial.protocols import locomo
 from memtrial.results.claims import Claim
 from memtrial.results.config import ClaimMeasure

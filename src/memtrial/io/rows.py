@@ -11,8 +11,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
 
-from memtrial.errors import UsageError
-from memtrial.parts import describe
+from memtrial.errors import UsageError, describe
 
 # A quoted string or the end of a dict, and the space before the next item if no comma stands there.
 _LIST_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s+(?=['"{]))?""", re.S)

@@ -9,12 +9,12 @@ from functools import cached_property
 from pydantic import Field
 
 from memtrial.analysis.overlap import f1_of
-from memtrial.io.pins import Pin
 from memtrial.io.text import squad_normalized
 from memtrial.judges.base import combined, question_to
 from memtrial.judges.longmemeval import LongMemEvalJudge
 from memtrial.judges.verdicts import last_number
 from memtrial.llm.messages import Ask, Outcome, Reply
+from memtrial.pins import Pin
 from memtrial.prompts import Template
 from memtrial.protocols.memoryagentbench import movie_titles, without_asides
 from memtrial.records import OK, Answer

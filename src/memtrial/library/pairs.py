@@ -8,8 +8,8 @@ from memtrial.config.compose import Composer
 from memtrial.config.overrides import from_mapping
 from memtrial.errors import IncompleteError, UsageError
 from memtrial.io.paths import load_environment
-from memtrial.io.pins import Pin
 from memtrial.llm.money import Budget
+from memtrial.pins import Pin
 from memtrial.pipeline.jobs import Resources
 from memtrial.pipeline.judge import score_answers
 from memtrial.protocols.memoryagentbench import movie_titles

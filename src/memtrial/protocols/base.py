@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from memtrial.io.pins import Pin
+from memtrial.pins import Pin
 from memtrial.protocols.averages import Average
 from memtrial.records import Answer
 

@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 from memtrial.io.files import read_text, read_yaml
 from memtrial.io.paths import conf_file
-from memtrial.io.pins import Pin
 from memtrial.io.text import normalized
+from memtrial.pins import Pin
 from memtrial.protocols.base import AnswerKey, Benchmark
 from memtrial.records import Answer
 

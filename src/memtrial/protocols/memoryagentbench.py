@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memtrial.io.pins import Pin
+from memtrial.pins import Pin
 from memtrial.protocols.averages import Average
 from memtrial.protocols.base import Benchmark, Scope
 from memtrial.records import OK

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from memtrial.analysis.matching import match, same_question
 from memtrial.analysis.metrics import question_frame, verdicts_by_question
 from memtrial.diagnosis.classes import Diagnosis
-from memtrial.io.pins import UnavailableError
+from memtrial.pins import UnavailableError
 from memtrial.protocols import benchmark_of
 from memtrial.records import Answer
 from memtrial.report.contexts import ContextReader, Excerpt

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.io.console import warn_once
 from memtrial.io.files import read_yaml
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
-from memtrial.io.pins import Pin
-from memtrial.parts import Options, describe
+from memtrial.parts import Options
+from memtrial.pins import Pin
 from memtrial.results.claims import Claim
 
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]

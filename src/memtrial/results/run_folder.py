@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.io.console import say, warn
 from memtrial.io.files import (
     copy_all_or_none,
@@ -27,7 +27,6 @@ from memtrial.io.files import (
 )
 from memtrial.io.secret_options import public_settings
 from memtrial.io.sums import SUMS, read_sums, write_sums
-from memtrial.parts import describe
 from memtrial.records import Answer, Score, as_line
 from memtrial.results.config import RunConfig
 from memtrial.results.metrics import Metrics

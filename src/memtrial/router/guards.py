@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
+from memtrial.errors import describe
 from memtrial.llm.provider import CHAT, EMBEDDINGS, MESSAGES, RESPONSES
-from memtrial.parts import describe
 from memtrial.router.errors import Refusal
 
 

@@ -10,10 +10,10 @@ from memtrial.importing.joining import join, rows_of
 from memtrial.importing.recount import write_run
 from memtrial.io.console import say
 from memtrial.io.files import replacing
-from memtrial.io.pins import Pin
 from memtrial.llm.messages import Outcome
 from memtrial.llm.money import Budget
 from memtrial.llm.store import ReplyStore
+from memtrial.pins import Pin
 from memtrial.pipeline.contexts import questions_in_context
 from memtrial.pipeline.execute import execute
 from memtrial.protocols.locomo import AuditedKey, LocomoRules

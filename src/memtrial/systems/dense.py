@@ -16,8 +16,8 @@ from pydantic import Field
 from memtrial.errors import UsageError
 from memtrial.io.console import say
 from memtrial.io.files import sha256_of
-from memtrial.io.pins import UnavailableError
 from memtrial.parts import Amount, Count
+from memtrial.pins import UnavailableError
 from memtrial.records import History
 from memtrial.systems import vectors
 from memtrial.systems.base import Memory, Recall

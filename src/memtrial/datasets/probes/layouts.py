@@ -8,13 +8,13 @@ from typing import Any, Literal, Self
 import jmespath
 from pydantic import ValidationError, model_validator
 
-from memtrial.errors import UsageError
+from memtrial.errors import UsageError, describe
 from memtrial.io.expressions import Evaluator
 from memtrial.io.files import read_yaml
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
 from memtrial.io.rows import row_errors
 from memtrial.io.table_rows import table_header, table_rows
-from memtrial.parts import Options, describe
+from memtrial.parts import Options
 
 Column = Literal["user", "session", "date", "messages", "reply", "role", "text"]
 PAGE = "docs/reference/logs.md"

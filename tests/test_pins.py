@@ -11,9 +11,9 @@ import pytest
 import yaml
 from support import closed_port, stand_in_pin
 
+from memtrial import pins
 from memtrial.config.compose import Composer
-from memtrial.io import pins
-from memtrial.io.pins import Pin, UnavailableError
+from memtrial.pins import Pin, UnavailableError
 
 DATA = b"data" * 1000
 SHA256 = hashlib.sha256(DATA).hexdigest()
