@@ -75,3 +75,10 @@ def test_an_ingestion_that_stored_nothing_is_a_status(run, provider, ingests, st
     provider.script = play
     if status != "empty_store":  # the server was at fault, so its replies are not replayed
         run("system=notes").ok()
+
+
+def test_a_model_that_stores_nothing_of_the_first_session_is_reminded(run, provider, write_rows):
+    write_rows(("bo", "Which dentist?", "Marsh", "0"))
+    provider.script = lambda call: "Done." if len(call.messages) == 1 and not question(call) else play(call)
+    run("system=notes").ok()
+    assert "Marsh" in answers()[0]

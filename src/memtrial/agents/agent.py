@@ -44,7 +44,8 @@ class Agent(Instance):
         with in_turn() as steps:
             for part in parts(history.turns):
                 prompt = self._ingest.fill(instructions=offer.instructions, session=part)
-                steps.append(step := self._run(Task(prompt=prompt, offer=offer, max_steps=self._ingest_steps)))
+                task = Task(prompt=prompt, offer=offer, max_steps=self._ingest_steps, first=self._idle == [])
+                steps.append(step := self._run(task))
                 self._idle = None if step.tool_uses or self._idle is None else self._idle + step.calls
                 self._note_writes(step.tool_uses)
                 if step.value is None:

@@ -33,6 +33,7 @@ class Task:
     offer: Offer
     max_steps: int
     question: Question | None = None  # None for a part of the history, which needs neither a call nor an answer
+    first: bool = False  # part of a history, at which a model that stores nothing is reminded to
     max_calls: int = 10**9  # that work
     limit: ContextLimit = field(default_factory=ContextLimit)  # on all the results together
 
@@ -68,12 +69,14 @@ class ToolLoop:
                 self._messages += [reply.message, *(self._carry_out(call, steps) for call in reply.tool_calls)]
                 continue
             self._in_words += self._steps[-1].calls
-            if not (fault := self._fault_of(reply, may_call)):
+            forgot = task.first and not (self._uses or reminded)
+            if not (fault := self._fault_of(reply, may_call) or ("nothing_stored" if forgot else None)):
                 return reply.visible_text
             if reminded or not may_call:
                 raise self._failure(fault, reply.visible_text)
             reminded = True
-            self._messages += [reply.message, Message("user", (self._remarks[fault],))]
+            self._messages += [reply.message] if reply.text.strip() else []  # Anthropic refuses an empty one
+            self._messages.append(Message("user", (self._remarks[fault],)))
         return None
 
     @property
