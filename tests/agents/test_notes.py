@@ -5,7 +5,8 @@ from support import read_lines
 from tool_model import play, question, results, task
 
 from memtrial.agents.notes import Notebook
-from memtrial.records import Question
+from memtrial.agents.sessions import parts
+from memtrial.records import Question, Turn
 
 
 def do(notebook, command, asked=None, **arguments):
@@ -82,3 +83,8 @@ def test_a_model_that_stores_nothing_of_the_first_session_is_reminded(run, provi
     provider.script = lambda call: "Done." if len(call.messages) == 1 and not question(call) else play(call)
     run("system=notes").ok()
     assert "Marsh" in answers()[0]
+
+
+def test_a_document_comes_in_long_parts_and_not_chunk_by_chunk():
+    chunks = [Turn(str(n), "", f"{n:<1000}", None) for n in range(50)]
+    assert [len(part.splitlines()) for part in parts(chunks)] == [32, 18]

@@ -11,10 +11,10 @@ _LONGEST_PART = 8192 * CHARACTERS_PER_TOKEN
 
 
 def sessions(given: Sequence[Turn]) -> Iterator[list[Turn]]:
-    """Yield the dataset's sessions, day by day. Where it has none, a pause ends one."""
+    """Yield the dataset's sessions, day by day. Where it has none, a pause ends one. A document is one session."""
     for (number, _), run in groupby(given, lambda turn: (turn.session, turn.time and turn.time.date())):
         day = list(run)
-        yield from turns.sessions(History(tuple(day), ())) if number is None else [day]
+        yield from turns.sessions(History(tuple(day), ())) if number is None and day[0].speaker else [day]
 
 
 def parts(given: Sequence[Turn]) -> Iterator[str]:
