@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from stand_in import DROP, Raw, completion, error
@@ -248,6 +249,16 @@ def test_processes_share_a_new_cache_and_buy_each_reply_once(paid, provider, on_
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert len(provider.calls) == 28
     assert sums("a") == sums("b") == sums("c")
+
+
+@pytest.mark.parametrize(("here", "above", "mode"), [("nfs4", "ext4", "delete"), ("ext4", "nfs4", "wal")])
+def test_a_cache_on_a_shared_disk_is_not_in_wal_mode(memtrial, paid, monkeypatch, here, above, mode):
+    cache = Path(os.environ["MEMTRIAL_CACHE"]).resolve()
+    disks = [SimpleNamespace(mountpoint=str(cache), fstype=here), SimpleNamespace(mountpoint="/", fstype=above)]
+    monkeypatch.setattr("psutil.disk_partitions", lambda **_: disks)
+    memtrial("run", *paid).ok()
+    with closing(sqlite3.connect(cache / "replies.sqlite")) as db:
+        assert db.execute("PRAGMA journal_mode").fetchone() == (mode,)
 
 
 def test_a_damaged_cache_is_named_and_left_as_it_is(memtrial, paid, provider):

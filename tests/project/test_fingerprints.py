@@ -98,3 +98,24 @@ def test_a_service_is_asked_every_time_unless_it_has_a_version():
         service.broken = False
         repro("--force", "--single-item", "answer@a")
         assert answers("results/runs/a") == answers("results/runs/pinned")
+
+
+def test_another_model_at_a_local_server_answers_again_and_a_server_that_is_off_changes_nothing(provider):
+    def load(name):
+        provider.models = [{"id": name}]
+        provider.script = lambda call: f"by {name}"
+        ran = repro("answer", "sweep")
+        return (
+            ran,
+            answers("results/runs/a"),
+            answers(next(Path("results/sweeps/s/runs").glob("*/answers.jsonl")).parent),
+        )
+
+    settings = {"dataset.limit": 1, "model.name": "any", "provider.base_url": provider.url}
+    entry = {"dataset": "my_data", "system": "none", "model": "chat", "provider": "local", "set": settings}
+    set_params(runs={"a": entry}, sweeps={"s": entry | {"system": ["bm25"]}})
+    assert load("one.gguf")[1:] == (["by one.gguf"],) * 2
+    assert load("two.gguf") == ({"answer@a", "sweep@s"}, ["by two.gguf"], ["by two.gguf"])
+    provider.shutdown()
+    provider.server_close()
+    assert repro("answer", "sweep") == set()

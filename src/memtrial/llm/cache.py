@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Generic
 
+import psutil
 from pydantic import TypeAdapter
 
 from memtrial.errors import IncompleteError, UsageError
@@ -27,6 +28,14 @@ FORMAT = len(STEPS)
 CLAIM_POLL_SECONDS = 0.25
 _BUSY_SECONDS = 60
 _OWNER_ONLY = 0o600  # replies quote the user's logs. SQLite gives its journal the same mode.
+_SHARED_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "fuse.sshfs", "fuse.glusterfs")
+
+
+def _on_a_shared_disk(file: Path) -> bool:
+    """Tell whether other machines may open a file. WAL mode needs shared memory, so they would corrupt it."""
+    disks = {Path(disk.mountpoint): disk.fstype for disk in psutil.disk_partitions(all=True)}
+    kind = next((disks[folder] for folder in file.resolve().parents if folder in disks), "")
+    return kind.startswith(_SHARED_DISKS) or os.environ.get("MEMTRIAL_CACHE_ON_NFS") == "1"
 
 
 class RecordKind(Generic[T]):
@@ -121,7 +130,7 @@ class ReplyCache:
             raise UsageError(f"{self._path} is from a newer memtrial. Upgrade, or set MEMTRIAL_CACHE elsewhere.")
         # Each reply is a commit, and a commit writes whole pages: small ones write a quarter of the bytes.
         self._db.execute("PRAGMA page_size = 1024")
-        self._set_journal("TRUNCATE" if os.environ.get("MEMTRIAL_CACHE_ON_NFS") == "1" else "WAL")
+        self._set_journal("TRUNCATE" if _on_a_shared_disk(self._path) else "WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
         if version < FORMAT:
             self._migrate()

@@ -17,6 +17,7 @@ from memtrial.errors import UsageError
 from memtrial.io.files import read_yaml, replacing, sha256_of_text, write_json, write_text, yaml_text
 from memtrial.io.own_code import OwnCode
 from memtrial.io.paths import BUNDLED_CONF, STUDY_CONF
+from memtrial.llm.endpoint import Endpoint
 from memtrial.outside.fingerprint import NOTES, content, of_machine, of_study
 from memtrial.pipeline.attempts import SHARED
 from memtrial.pipeline.jobs import ReplyFiles
@@ -38,6 +39,7 @@ class Fingerprints:
         self.name, self._runs, self._file = name, runs, LOCAL / f"{kind}-{name}.json"
         self.stages: tuple[Stage, ...] = ("answer", "judge") if kind == "run" else ("sweep",)
         self._parts: dict[Stage, tuple[str, str] | None] = {}
+        self._loaded: dict[Stage, dict[str, str]] = {}
 
     def committed(self, stage: Stage) -> str | None:
         """Return the part that a clone has too. None where the stage runs none of the user's code."""
@@ -50,8 +52,14 @@ class Fingerprints:
         """Tell whether this machine's part differs from when the stage last ran. A new clone accepts what it pulls."""
         return (parts := self._both(stage)) is not None and self.local.get(stage, parts[1]) != parts[1]
 
+    def model_swapped(self, stage: Stage) -> bool:
+        """Tell whether a local server has loaded another model since the stage last ran."""
+        earlier = self.local.get(f"{stage} models", {})
+        return any(earlier.get(name, loaded) != loaded for name, loaded in self._loaded_models(stage).items())
+
     def note_done(self, stage: Stage) -> None:
-        self.remember(**{stage: parts[1] if (parts := self._both(stage)) else None})
+        models = self.local.get(f"{stage} models", {}) | self._loaded_models(stage)
+        self.remember(**{stage: parts[1] if (parts := self._both(stage)) else None, f"{stage} models": models or None})
 
     @property
     def always_runs(self) -> bool:
@@ -111,13 +119,24 @@ class Fingerprints:
         """Have DVC run the stages that it would skip, and return whether there are any."""
         if (self.local.get("attempt") or {}).get("ended"):
             self.remember(attempt=None)
-        due = [stage for stage in self.stages if self.changed_here(stage) or (stage != "judge" and self.always_runs)]
+        due = [
+            stage
+            for stage in self.stages
+            if self.changed_here(stage) or self.model_swapped(stage) or (stage != "judge" and self.always_runs)
+        ]
         for stage in self.stages:
             if stage in due:
                 _alter_output(self.name, stage)
             else:
                 self.note_done(stage)
         return bool(due)
+
+    def _loaded_models(self, stage: Stage) -> dict[str, str]:
+        """Return what the stage's local servers had loaded when first asked. One that is off is left out."""
+        if stage not in self._loaded:
+            named = {f"{e.provider.base_url} {e.model}": e for run in self._runs for e in _endpoints(run, stage) if e}
+            self._loaded[stage] = {name: loaded for name, e in named.items() if (loaded := e.loaded_model)}
+        return self._loaded[stage]
 
     def _both(self, stage: Stage) -> tuple[str, str] | None:
         if stage not in self._parts:
@@ -180,6 +199,11 @@ def own_code(run: Run, stage: Stage) -> list[OwnCode]:
     answering, judging = (run.dataset, run.system, run.model), (run.judge, *run.extra_metrics)
     parts = {"answer": answering, "judge": judging, "sweep": (*answering, *judging)}[stage]
     return [code for part in parts if (code := part.own_code)]
+
+
+def _endpoints(run: Run, stage: Stage) -> list[Endpoint | None]:
+    answering, judging = [run.answer_endpoint, *run.system_endpoints], [run.judge_endpoint]
+    return {"answer": answering, "judge": judging, "sweep": answering + judging}[stage]
 
 
 def _unwatched_files(run: Run) -> list[Path]:

@@ -90,7 +90,9 @@ def _point(trials: Sequence[RunFolder]) -> dict[str, Any]:
 
 def _is_current(folder: RunFolder, run: Run, entry: Fingerprints) -> bool:
     """Tell whether a job need not run: it is complete, and nothing that produced it has changed."""
-    unchanged = not run.always_runs and holds(folder, run) and folder.usage.get(_BUILT_BY) == _stamp(folder, run, entry)
+    if run.always_runs or entry.model_swapped("sweep"):
+        return False
+    unchanged = holds(folder, run) and folder.usage.get(_BUILT_BY) == _stamp(folder, run, entry)
     return unchanged and folder.metrics.complete
 
 
