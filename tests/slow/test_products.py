@@ -409,7 +409,7 @@ def test_a_failure_in_the_background_is_a_status(memtrial, product):
 @only("zep")
 def test_the_service_gets_speakers_and_dates_and_loses_only_our_graphs(memtrial, product):
     failing = talk(["Who?"], ["Cy: UNREADABLE"])
-    result = memtrial("run", *product.settings, *locomo_file(CAT, failing), "out=a")
+    result = memtrial("run", *product.settings, *locomo_file(CAT, failing), "system.workers=1", "out=a")
     assert (result.status, metrics("a")["failures"]) == (3, {"ingest_error": 1})
     assert "extraction failed" in result.err
     state = fetch(f"{product.url}/state")
