@@ -17,13 +17,17 @@ dataset:
   - tool
   columns:
     user: null
-    messages: null
+    session: null
     date: null
+    messages: null
+    reply: null
+    role: null
+    text: null
   sheet: null
   encoding: null
   sha256: 79fa87e90f04081343b8c8debecb80a9a6842b76a7aa537dc9fdf651ea698ff4
-  templates_sha256: ee34fbba409a8080d0b8d94c716f6ebbd08400cfbea49cfdc406ff03d7ab9a6b
-  revision: 1
+  templates_sha256: 149c6984db8fdf8a15c9435b07b0cc7117043d18e16ccd31c347c3833180e0cd
+  revision: 2
 system:
   name: none
   _target_: memtrial.systems.none.NoMemory
