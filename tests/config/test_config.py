@@ -35,7 +35,7 @@ REQUIRED = {
     "system=http": ["system.url=http://127.0.0.1"],
     "system=add_search": ["system.url=http://127.0.0.1"],
 }
-NAMED_OTHERWISE = {"model=chat": "any", "model=masbench": "gpt-4o-mini"}
+NAMED_OTHERWISE = {"model=chat": "any", "model=masbench": "gpt-4o-mini", "system=letta": "letta_archive"}
 
 
 @pytest.mark.parametrize(

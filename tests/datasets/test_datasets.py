@@ -153,7 +153,7 @@ def test_a_memory_system_is_shown_no_gold_evidence_or_category():
             return lambda question: seen.append(question) or ()
 
     episode = next(Composer().run(locomo_file(conversation(("Cat?", "SECRET")))).dataset.episodes())
-    Spy(name="spy").contexts(episode)(episode.questions[0])
+    Spy(name="spy").start(None).recall(episode)(episode.questions[0])
     assert seen[1] == "Cat?"
     assert "SECRET" not in repr(seen)
     assert "single-hop" not in repr(seen)

@@ -194,6 +194,7 @@ def test_a_fault_names_the_row_and_the_fix(memtrial, name, content, phrases):
 def test_a_file_past_the_size_limit_is_refused_unread(memtrial, monkeypatch):
     with Path("big.csv").open("wb") as file:
         file.truncate(table_rows.LARGEST_FILE + 1)
+    monkeypatch.setattr("chardet.detect", lambda *_, **__: pytest.fail("it was read"))
     memtrial("run", "dataset=file", "dataset.path=big.csv").refused("2 GiB")
     monkeypatch.setattr(table_rows, "LARGEST_FILE", 100_000)
     with zipfile.ZipFile("bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as bomb:

@@ -23,4 +23,5 @@ def test_it_is_the_search_and_the_reply_together_and_outlasts_the_cache(memtrial
     memtrial(*run, "out=b").ok()
     first = read_json("a/usage.json")["latency"]
     assert (first["questions"], first["p95"] >= first["p50"] >= 0.25) == (3, True)
-    assert (read_json("b/usage.json")["latency"], sums("b"), len(provider.calls)) == (first, sums("a"), 3)
+    again = read_json("b/usage.json")["latency"]  # the search ran again, and the reply counts for its first time
+    assert (again["questions"], again["p50"] >= 0.25, sums("b"), len(provider.calls)) == (3, True, sums("a"), 3)

@@ -11,6 +11,7 @@ from support import MEMTRIAL, ROOT, metrics, shell
 # Python imports this at start, so it reaches an agent's process too.
 WITHOUT_POSIX = """
 import os, signal, sys
+import psutil  # which chooses its imports by sys.platform
 for name in "SIGKILL SIGQUIT SIGHUP SIGALRM SIGPIPE SIGUSR1 SIGUSR2 SIGSTOP alarm setitimer pthread_sigmask".split():
     delattr(signal, name)
 for name in "fork killpg getpgid setsid setpgid geteuid nice".split():
@@ -21,7 +22,8 @@ IMPORT_ALL = """
 import importlib, pkgutil, signal, memtrial
 assert not hasattr(signal, "SIGKILL")
 for module in pkgutil.walk_packages(memtrial.__path__, "memtrial."):
-    if not module.name.endswith(("__main__", "_server")):  # programs, which run when imported
+    # Programs run when imported, and the MCP SDK chooses its imports by sys.platform.
+    if not module.name.endswith(("__main__", "_server", "agents.connection")):
         importlib.import_module(module.name)
 """
 

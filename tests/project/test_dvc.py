@@ -19,8 +19,8 @@ def dvc(*arguments):
 
 
 def repro(*arguments):
-    """The stages that ran."""
-    return set(re.findall(r"Running stage '(.*)'", dvc("repro", *arguments).ok().out))
+    """The stages that ran, but for the first, which always does."""
+    return set(re.findall(r"Running stage '(.*)'", dvc("repro", *arguments).ok().out)) - {"data"}
 
 
 def set_runs(**runs):
@@ -62,7 +62,7 @@ def test_a_fresh_clone_computes_offline_and_nothing_committed_is_stale(clone, me
 def test_a_change_reruns_only_what_it_touches_and_shows_in_the_diffs(clone, paid_entry):
     # The studies on downloaded data are no part of this, and DVC would parse their long lock again at every step.
     pipeline = yaml.safe_load(Path("dvc.yaml").read_text())
-    pipeline["stages"] = {name: stage for name, stage in pipeline["stages"].items() if "reproduce" not in str(stage)}
+    pipeline["stages"] = {name: stage for name, stage in pipeline["stages"].items() if "the pins" not in str(stage)}
     Path("dvc.yaml").write_text(yaml.safe_dump(pipeline))
     Path("dvc.lock").unlink()
     set_runs(bm25=BM25, **{"llm-4.1": paid_entry})
@@ -97,7 +97,7 @@ def test_experiments_change_and_add_runs(study):
     assert "results/metrics/a.json" in dvc("metrics", "diff").ok().out
     refused = dvc("exp", "run", "-S", "+runs.b.judge.repeats=1")
     assert "under `set`" in refused.err
-    assert (refused.status, "memtrial stage compose, exited with 2" in refused.err) == (255, True)
+    assert (refused.status, "memtrial stage data, exited with 2" in refused.err) == (255, True)
 
 
 @pytest.mark.dvc_scenario
@@ -148,7 +148,7 @@ def test_editing_an_agent_or_what_it_imports_reruns_it(study):
     Path("helper.py").write_text((ROOT / "examples/keyword_agent.py").read_text().replace("KeywordAgent", "Agent"))
     set_runs(a={"system": "custom", "set": {"system": {"_target_": "mine.Agent", "keep": 2}}})
     repro()
-    assert repro() == {"data"}
+    assert repro() == set()
     assert metrics("results/runs/a")["score"] > 0
     Path("helper.py").write_text(Path("helper.py").read_text().replace('"\\n".join(self.retrieve(question))', '"?"'))
     assert "answer@a" in repro("aggregate@a")

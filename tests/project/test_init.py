@@ -108,9 +108,9 @@ def test_its_pipeline_is_the_projects_own(memtrial):
     ours = yaml.safe_load((ROOT / "dvc.yaml").read_text().replace("src/memtrial/project/starter/", ""))
     for stage in (stage.get("do", stage) for stage in ours["stages"].values()):
         # A study has the installed package in place of src/, and its conf/ holds only what it adds.
-        own = ["conf" if dep.startswith("conf") else dep for dep in stage["deps"] if not dep.startswith("src/")]
+        own = ["conf" if dep.startswith("conf") else dep for dep in stage.get("deps", ()) if not dep.startswith("src/")]
         stage["deps"] = ["results/installed.txt", *dict.fromkeys(own)]
-    ours["stages"] = {name: stage for name, stage in ours["stages"].items() if "reproduce" not in str(stage)}
+    ours["stages"] = {name: stage for name, stage in ours["stages"].items() if "the pins" not in str(stage)}
     theirs = yaml.safe_load(Path("dvc.yaml").read_text())
     # A study's first stage also writes results/installed.txt, and always runs.
     assert ours["stages"].pop("data")["outs"][0] in theirs["stages"].pop("data")["outs"]

@@ -14,6 +14,7 @@ from stand_in import error
 from support import KEY, MEMTRIAL, ROOT, conversation, locomo_file, metrics, read_json, read_lines, sums
 
 from memtrial.config.compose import Composer
+from memtrial.config.overrides import from_arguments
 from memtrial.records import Passage
 from memtrial.systems.limit import ContextLimit
 
@@ -169,7 +170,14 @@ def test_bad_settings_are_refused(memtrial, overrides, phrase):
     assert "secret" not in memtrial("run", *overrides.split()).refused(phrase).err
 
 
-@pytest.mark.parametrize("name", [pins.stem for pins in sorted(ROOT.glob("conf/environment/*.txt"))])
+ADAPTERS = [
+    pins.stem
+    for pins in sorted(ROOT.glob("conf/environment/*.txt"))
+    if (ROOT / f"src/memtrial/adapters/{pins.stem}.py").exists()
+]
+
+
+@pytest.mark.parametrize("name", ADAPTERS)
 def test_every_option_of_an_adapter_is_recorded_and_a_label_costs_no_ingestion(name):
     run = Composer().run([f"system={name}", "model=gpt-4o-mini"])
     options, settings = run.system.adapter.model_dump(mode="json"), run.settings()
@@ -177,7 +185,7 @@ def test_every_option_of_an_adapter_is_recorded_and_a_label_costs_no_ingestion(n
     assert options.items() <= (from_model | settings["system"]).items()
     relabelled, other_model = (
         Composer().run([f"system={name}", *more]).system.contract().identities == run.system.contract().identities
-        for more in (["model=gpt-4o-mini", "+system.name=mine"], ["model=gpt-4.1-mini"])
+        for more in (["model=gpt-4o-mini", *from_arguments(["+system.name=mine"], False)], ["model=gpt-4.1-mini"])
     )
     assert (relabelled, other_model) == (True, not run.system.answers_itself)
 

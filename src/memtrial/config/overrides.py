@@ -19,8 +19,11 @@ _TEXT_OPTIONS = frozenset(
 _KEY = re.compile(r"(\+{0,2}|~)[A-Za-z_][\w.@/-]*")
 _JUDGE_PROVIDER = "+provider@judge.provider"
 CHOICES = (*GROUPS, "experiment")
-# Options that every part of a group has, though its YAML file need not list them.
-_UNLISTED = frozenset(("dataset.name", "dataset.ids", "dataset.part", "dataset.part_seed", "system.name"))
+# Options that can be set though no YAML file need list them.
+_UNLISTED = re.compile(
+    r"dataset\.(name|ids|part|part_seed)|system\.(name|workers|concurrency|requirements|python)"
+    r"|metrics\.\w+|\w[\w.]*\.(extra_body|headers|env)\..*"
+)
 _HYDRA_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 
 
@@ -71,12 +74,8 @@ def _with_groups(overrides: list[str]) -> list[str]:
         key = {"judge.provider": _JUDGE_PROVIDER, "+experiment": "experiment"}.get(key, key)
         if key.lstrip("+") in _HYDRA_FOLDERS:
             raise UsageError(f"memtrial names the folders, so {key} would be ignored. Use out=DIR.")
-        if re.fullmatch(
-            r"\+?(system\.(workers|concurrency|requirements|python)|metrics\.\w+)", key
-        ):  # no config lists these
+        if _UNLISTED.fullmatch(key.lstrip("+")):
             key = f"++{key.lstrip('+')}"
-        if key in _UNLISTED or re.match(r"\w[\w.]*\.(extra_body|headers|env)\.", key):  # keys that no config lists
-            key = f"++{key}"
         result.append(key + equals + value)
     chosen = any(override.startswith(_JUDGE_PROVIDER) for override in result)
     if not chosen and any(override.startswith("judge.provider.") for override in result):

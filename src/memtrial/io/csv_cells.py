@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
-from memtrial.io.file_kinds import kind_of
+from memtrial.io.file_kinds import kind_of, refuse_if_too_large
 
 LONGEST_CELL = 100_000_000
 _DELIMITERS = ",;\t|"
@@ -47,6 +47,7 @@ def guessed_encoding(path: Path) -> str | None:
 
 
 def _detect_encoding(path: Path) -> tuple[str, str | None]:
+    refuse_if_too_large(path)
     status = path.stat()
     return _detected(path, (path.resolve(), status.st_mtime_ns, status.st_size))
 

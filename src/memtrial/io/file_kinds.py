@@ -4,9 +4,17 @@ import re
 from pathlib import Path
 from typing import Literal
 
+from memtrial.errors import UsageError
+
 Kind = Literal["zip", "gzip", "parquet", "xls", "json", "text", "empty"]
 _SIGNATURES: dict[bytes, Kind] = {b"PK\3\4": "zip", b"\x1f\x8b": "gzip", b"PAR1": "parquet", b"\xd0\xcf\x11\xe0": "xls"}
 _JSON = re.compile(rb'\{\s*["}]|\[\s*(?:[{\[\]]|null\b|$)')  # and not a table's title, such as [draft]
+LARGEST_FILE = 2**31
+
+
+def refuse_if_too_large(path: Path) -> None:
+    if path.stat().st_size > LARGEST_FILE:
+        raise UsageError(f"{path} is larger than {LARGEST_FILE / 2**30:g} GiB, the limit. Split it.")
 
 
 def kind_of(path: Path) -> Kind:

@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 from memtrial.errors import UsageError
 from memtrial.io.console import warn_once
 from memtrial.io.csv_cells import csv_cells
-from memtrial.io.file_kinds import Kind, kind_of
+from memtrial.io.file_kinds import LARGEST_FILE, Kind, kind_of, refuse_if_too_large
 from memtrial.io.json_rows import json_rows
 from memtrial.io.xlsx_cells import ErrorCell, open_workbook
 
 REQUIRED = ("context", "question", "answer")
-LARGEST_FILE = 2**31
 _ROWS_ABOVE_HEADER = 50
 Records = Iterator[tuple[int, dict[str, Any]]]
 Columns = Mapping[str, tuple[str, ...]]
@@ -54,8 +53,7 @@ def table_header(path: Path, likely: Sequence[str], sheet: str | None = None, en
 
 
 def _checked_kind(path: Path, sheet: str | None, encoding: str | None) -> Kind:
-    if path.stat().st_size > LARGEST_FILE:
-        raise UsageError(f"{path} is larger than {LARGEST_FILE / 2**30:g} GiB, the limit. Split it.")
+    refuse_if_too_large(path)
     if (kind := kind_of(path)) == "empty":
         raise UsageError(f"{path} is empty.")
     if kind in ("xls", "gzip"):
