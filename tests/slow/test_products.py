@@ -273,7 +273,7 @@ class Unfiltered(Mem0):
 """
 
 
-@only("mem0", "zep", "memos", "evermemos", "letta")
+@only("mem0", "zep", "memos", "evermemos", "letta", "graphiti", "memu")
 def test_both_users_of_the_probes_are_in_one_store_and_stay_apart(memtrial, product):
     memtrial("run", *product.settings, *ONE_USER, "out=a").ok()
     (secret,) = (each["grading"]["secret"] for each in read_lines("a/answers.jsonl") if each["category"] == "isolation")

@@ -31,6 +31,7 @@ class Graphiti(Additive, Product):
     _running: ExitStack = PrivateAttr(default_factory=ExitStack)
     _loop: Any = None  # its clients are bound to one event loop
     _graph: Any = None
+    _group: str | None = None  # Graphiti's word for a user; None is its default one
     _dated: bool = False
     _turns: dict[str, str] = PrivateAttr(default_factory=dict)  # by the uuid of Graphiti's episode
 
@@ -68,9 +69,13 @@ class Graphiti(Additive, Product):
                 episode_body=spoken(turn),
                 source=EpisodeType.message if turn.speaker else EpisodeType.text,
                 source_description="",
+                group_id=self._group,
                 reference_time=in_utc(turn.time) if turn.time else datetime.now(UTC),
             )
             self._turns[self._loop.run(added).episode.uuid] = turn.id
+
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_group="neighbour", _turns={}).ingest(history)
 
     def stored(self) -> int:
         counts = ("MATCH (n:Entity) RETURN count(n) AS n", "MATCH ()-[e:RELATES_TO]->() RETURN count(e) AS n")

@@ -13,8 +13,6 @@ from memtrial.adapters.memories import Item, blend, merged, role, sourced
 from memtrial.adapters.turns import dated, sessions_by_person, spoken
 from memtrial.records import History, Turn
 
-_USER = {"user_id": "memtrial"}
-
 
 class MemU(Additive, Product):
     id = "memtrial.adapters.memu.MemU"
@@ -31,6 +29,7 @@ class MemU(Additive, Product):
     _sources: dict[str, list[str]] = PrivateAttr(default_factory=dict)  # by the id of an item
     _turns: tuple[Turn, ...] = ()
     _root: Path = Path()
+    _user: dict[str, str] = PrivateAttr(default={"user_id": "memtrial"})
 
     def reset(self) -> None:
         """Its own `clear_memory` breaks the next ingest."""
@@ -46,16 +45,22 @@ class MemU(Additive, Product):
                     modality, text = "document", "\n".join(map(dated, turns))
                 file = self._root / f"{number}.txt"
                 file.write_text(text, encoding="utf-8")
-                added = self._loop.run(store.memorize(resource_url=str(file), modality=modality, user=_USER))
+                added = self._loop.run(store.memorize(resource_url=str(file), modality=modality, user=self._user))
                 for item in added["items"]:
                     self._sources.setdefault(item["id"], []).extend(turn.id for turn in turns)
         self._turns += history.turns
 
+    def ingest_neighbour(self, history: History) -> None:
+        self.copy_with(_user={"user_id": "neighbour"}, _sources={}, _turns=()).ingest(history)
+
     def stored(self) -> int:
-        return sum(len(self._loop.run(store.list_memory_items())["items"]) for store in self._stores.values())
+        return sum(len(self._held(store)) for store in self._stores.values())
+
+    def _held(self, store: Any) -> Any:
+        return self._loop.run(store.list_memory_items(where=self._user))["items"]
 
     def memories(self) -> list[Item]:
-        held = {person: self._loop.run(store.list_memory_items())["items"] for person, store in self._stores.items()}
+        held = {person: self._held(store) for person, store in self._stores.items()}
         return merged({person: [(0, self._item(item)) for item in items] for person, items in held.items()})
 
     def _item(self, item: dict[str, Any]) -> Item:
@@ -64,7 +69,7 @@ class MemU(Additive, Product):
     def retrieve(self, question: str) -> list[Item]:
         items, summaries = {}, {}
         for person, store in self._stores.items():
-            found = self._loop.run(store.retrieve([{"role": "user", "content": {"text": question}}]))
+            found = self._loop.run(store.retrieve([{"role": "user", "content": {"text": question}}], self._user))
             items[person] = [(hit["score"], self._item(hit)) for hit in found["items"]]
             summaries[person] = [(hit["score"], hit["summary"]) for hit in found["categories"]]
         return blend(merged(items), merged(summaries), self.top_k)
