@@ -3,6 +3,7 @@
 import gzip
 import os
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ import importlib, pkgutil, signal, memtrial
 assert not hasattr(signal, "SIGKILL")
 for module in pkgutil.walk_packages(memtrial.__path__, "memtrial."):
     # Programs run when imported, and the MCP SDK chooses its imports by sys.platform.
-    if not module.name.endswith(("__main__", "_server", "agents.connection")):
+    if not module.name.endswith(("__main__", "_server", "agents.connection", "agents.server_tools")):
         importlib.import_module(module.name)
 """
 
@@ -32,6 +33,8 @@ def test_the_core_imports_and_runs_without_the_names_that_windows_lacks(paid, pr
     Path("site").mkdir()
     Path("site/sitecustomize.py").write_text(WITHOUT_POSIX)
     os.environ["PYTHONPATH"] = os.pathsep.join([str(Path("site").absolute()), str(ROOT / "examples")])
+    # Without fcntl its locks are of another kind, so it and the other tests would clear each other's scratch folders.
+    os.environ["TMPDIR"] = tempfile.mkdtemp(dir=Path.cwd())
     shell(sys.executable, "-c", IMPORT_ALL).ok()
     agent = ["system=custom", "system._target_=keyword_agent.KeywordAgent", "system.method=retrieve"]
     assert "Traceback" not in shell(*MEMTRIAL, "run", *paid, *agent, "out=a").ok().err

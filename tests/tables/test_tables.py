@@ -92,5 +92,5 @@ def test_the_committed_tables_rebuild_from_what_git_holds(memtrial):
         [cell.strip() for cell in line.split("|")[1:-1]]
         for line in Path("t/against-claims.md").read_text("utf-8").splitlines()
     ]
-    assert ["EverMemOS", "claim", "92.32", "\N{EN DASH}", "-0.30", "cot"] in rows
+    assert ["EverMemOS (run by its vendor, EverMind)", "claim", "92.32", "\N{EN DASH}", "-0.30", "cot"] in rows
     assert ["gpt-4.1-mini-memos", "computed", "81.95", "79.2\N{EN DASH}84.4", "-10.67", "memos"] in rows
