@@ -27,5 +27,5 @@ def test_a_run_ends_on_its_doubts_and_the_written_table_explains(memtrial):
 @needs_mirror
 def test_the_published_study_ends_on_its_table(memtrial, mirror):
     shown = memtrial("reproduce", "locomo-full-context", "--out", "study").ok().out
-    assert shown.count("matches the published hash") == 4
+    assert "Published hashes that match: 4." in shown
     assert "92.62" in shown.strip().splitlines()[-1]

@@ -169,8 +169,9 @@ def test_order_scores():
 
 @needs_mirror
 def test_beam_on_real_data(memtrial, mirror):
-    memtrial("run", "dataset=beam", "dataset.conversations=1", "system=oracle", "out=a").ok()
-    memtrial("run", "dataset=beam", f"dataset.path={mirror}/beam/100K/1/chat.json", "system=oracle", "out=b").ok()
+    run = ["run", "dataset=beam", "dataset.conversations=1", "system=oracle"]
+    memtrial(*run, "out=a").ok()
+    memtrial(*run, f"dataset.path={mirror}/beam/100K/1/chat.json", "out=b").ok()
     assert Path("a/SHA256SUMS").read_text() == Path("b/SHA256SUMS").read_text()
     assert set(Counter(answer["category"] for answer in read_lines("a/answers.jsonl")).values()) == {2}
     assert (metrics("a")["questions"], metrics("a")["evidence_recall"]["questions"]) == (20, 18)
