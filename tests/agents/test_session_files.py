@@ -25,6 +25,7 @@ def test_a_search_takes_all_the_words_of_any_alternative():
         ["2"],
         [],
     ]
+    assert found("dentist's late") == found("dentist\N{RIGHT SINGLE QUOTATION MARK}s late") == ["0"]
 
 
 def test_an_excerpt_of_a_long_turn_is_not_evidence_until_it_is_read():

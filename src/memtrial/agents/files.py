@@ -1,5 +1,6 @@
 """`system=files`: one dated file for each session, which the model lists, searches and reads."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from memtrial.workers.routed import Site, Step
 
 _TOOLS = "files.yaml"
 _MATCHES_PER_PAGE = 30
+_POSSESSIVE = re.compile("['\\N{RIGHT SINGLE QUOTATION MARK}]s$")
 _EXCERPT = 600  # characters that a search shows of a longer line
 
 
@@ -74,7 +76,8 @@ def _name(number: int, session: list[Turn]) -> str:
 
 
 def _words(query: str) -> list[str]:
-    return list(filter(None, (word.strip("\"'?!,.") for word in query.split())))
+    # A model searches for "Ada's dentist" where the line is "Ada: My dentist".
+    return list(filter(None, (_POSSESSIVE.sub("", word.strip("\"'?!,.")) for word in query.split())))
 
 
 def _around(line: str, match: int) -> str:
