@@ -5,6 +5,7 @@ import platform
 import re
 import shutil
 import sys
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,10 +19,28 @@ _REQUIREMENT = re.compile(r"^([A-Za-z0-9][\w.-]*)(?:\[.*?\])?(?:==([^\s;]+))?", 
 
 
 @dataclass(frozen=True)
-class Environment:
-    """conf/environment has NAME.in, the packages that the adapter uses, and NAME.txt, which pins all of them."""
+class PinnedEnvironment(ABC):
+    """Packages that are installed in a folder named after the hash of their pins."""
 
     name: str
+
+    @property
+    @abstractmethod
+    def pins(self) -> Path: ...
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256_of_text(read_text(self.pins))
+
+    @property
+    def folder(self) -> Path:
+        return systems_folder() / f"{self.name}-{self.sha256[:12]}"
+
+
+@dataclass(frozen=True)
+class Environment(PinnedEnvironment):
+    """conf/environment has NAME.in, the packages that the adapter uses, and NAME.txt, which pins all of them."""
+
     oldest_python: str
     mislabelled_glibc: tuple[int, int] | None = None
 
@@ -29,19 +48,11 @@ class Environment:
     def pins(self) -> Path:
         return conf_file(f"environment/{self.name}.txt")
 
-    @cached_property
-    def sha256(self) -> str:
-        return sha256_of_text(read_text(self.pins))
-
     @property
     def versions(self) -> dict[str, str]:
         pinned = dict(_requirements(self.pins))
         direct = (name for name, _ in _requirements(conf_file(f"environment/{self.name}.in")))
         return {name: pinned[name] for name in direct if name in pinned}
-
-    @property
-    def folder(self) -> Path:
-        return systems_folder() / f"{self.name}-{self.sha256[:12]}"
 
     @property
     def python(self) -> Path:

@@ -9,32 +9,23 @@ from pathlib import Path
 
 from memtrial.errors import UsageError
 from memtrial.io.console import say
-from memtrial.io.files import read_text, sha256_of_text, write_json
-from memtrial.io.paths import conf_file, systems_folder
+from memtrial.io.files import read_text, write_json
+from memtrial.io.paths import conf_file
+from memtrial.workers.environments import PinnedEnvironment
 from memtrial.workers.installers import locked, require
 
 
 @dataclass(frozen=True)
-class NodeEnvironment:
+class NodeEnvironment(PinnedEnvironment):
     """conf/environment has NAME.lock.json, a package-lock.json that pins every package by version and hash."""
-
-    name: str
 
     @property
     def pins(self) -> Path:
         return conf_file(f"environment/{self.name}.lock.json")
 
     @cached_property
-    def sha256(self) -> str:
-        return sha256_of_text(read_text(self.pins))
-
-    @cached_property
     def versions(self) -> dict[str, str]:
         return dict(json.loads(read_text(self.pins))["packages"][""]["dependencies"])
-
-    @property
-    def folder(self) -> Path:
-        return systems_folder() / f"{self.name}-{self.sha256[:12]}"
 
     @property
     def programs(self) -> Path:
